@@ -1,0 +1,1 @@
+//! The macros of kernscope. Use them through that crate.

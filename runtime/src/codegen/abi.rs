@@ -1,0 +1,106 @@
+//! The memory layouts and entry points that generated code and the devices agree on.
+//!
+//! A kernel's parameters are passed in order: a slice as its address and then its length (a
+//! `u64`), anything else by value. On a GPU one [`LaunchInfo`] follows them. On the CPU they are
+//! an array of pointers, as `cuLaunchKernel` takes them, given to an [`Entry`].
+
+use std::ffi::c_void;
+
+/// Launches that a ring of time stamps holds.
+pub const STAMP_SLOTS: usize = 4096;
+
+/// Addresses over which the blocks of one launch spread their end stamps.
+pub const STAMP_LANES: usize = 32;
+
+/// `u64`s from one row of a stamp ring to the next. The odd tail keeps rows on different L2 slices.
+///
+/// A ring has `1 + STAMP_LANES` rows, and a launch owns one column. Row 0 receives its start. Each
+/// other row receives the maximum of its old value and some end times, so the launch's end is the
+/// column's maximum and a ring needs zeroing only once. If every stamping thread faulted, that
+/// maximum is before the start.
+pub const STAMP_STRIDE: usize = STAMP_SLOTS + 36;
+
+/// The most scalars that the message of one fault or `println!` carries.
+pub const MESSAGE_WORDS: usize = 32;
+
+/// The last argument of a GPU kernel.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct LaunchInfo {
+    /// The address of this launch's column in row 0 of a stamp ring. Unused without stamps.
+    pub stamps: u64,
+    /// The address of a [`Channel`] in device memory.
+    pub channel: u64,
+    /// Comes back with a fault or a printed line, to tell which launch made it.
+    pub tag: u64,
+}
+
+/// How kernels reach the host. It lives in device memory, where atomics are fast.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Channel {
+    /// Zero until a thread claims the fault record. The host zeroes it once it has read the record.
+    pub claimed: u64,
+    /// The address of a [`FaultRecord`] in memory that the host can read.
+    pub fault: u64,
+    /// Words of `output` that printing threads have asked for. It may pass `output_capacity`.
+    pub output_used: u64,
+    /// Words in `output`. May be zero for a program that doesn't print.
+    pub output_capacity: u64,
+    /// The address of the printed lines. Each is `[tag, site, n]` and then `n` words. A line that
+    /// doesn't fit is left out; if it starts inside the buffer, its first word is `u64::MAX`.
+    pub output: u64,
+}
+
+/// The first fault since the host last looked.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct FaultRecord {
+    /// One more than the index of the site that failed, or zero for no fault. Written last.
+    pub site: u64,
+    /// The launch's tag.
+    pub tag: u64,
+    /// The faulting thread's `block_id()`.
+    pub block: [u32; 3],
+    /// The faulting thread's `thread_id()`.
+    pub thread: [u32; 3],
+    /// The values that the site's message shows.
+    pub words: [u64; MESSAGE_WORDS],
+}
+
+/// The symbol of the [`Entry`] in a library compiled for the CPU.
+pub const CPU_ENTRY: &str = "ks_entry";
+
+/// Runs one thread of a cooperative program; of any other, every thread of one block.
+pub type Entry = unsafe extern "C" fn(thread: *mut Thread, arguments: *const *const c_void);
+
+/// What generated code knows of its thread on the CPU.
+#[repr(C)]
+pub struct Thread {
+    /// `thread_id()`. Ignored where the entry runs a whole block.
+    pub thread: [u32; 3],
+    /// `block_id()`.
+    pub block: [u32; 3],
+    /// `block_dim()`.
+    pub block_dim: [u32; 3],
+    /// `grid_dim()`.
+    pub grid_dim: [u32; 3],
+    /// The block's shared memory, aligned to 128: the static bytes, then the dynamic ones.
+    pub shared: *mut u8,
+    /// Bytes of dynamic shared memory.
+    pub dynamic_shared: u64,
+    /// Where faults and printed lines go.
+    pub channel: *mut Channel,
+    /// As [`LaunchInfo::tag`].
+    pub tag: u64,
+    /// Zero on entry. Set when the thread faults, after which it returns from the entry.
+    pub faulted: u64,
+    /// The executor's own.
+    pub executor: *mut c_void,
+    /// Returns once every thread of the block has called it or ended.
+    pub barrier: unsafe extern "C" fn(thread: *mut Thread, site: u32),
+    /// Returns once every thread of the warp (32 consecutive threads, x fastest) has called it or
+    /// ended. Stores each caller's `value` at its lane of `lanes` and returns the callers' mask.
+    pub exchange:
+        unsafe extern "C" fn(thread: *mut Thread, site: u32, value: u64, lanes: *mut [u64; 32]) -> u32,
+}

@@ -1,0 +1,1 @@
+//! What the examples, tests and benchmarks of kernscope share.
