@@ -7,6 +7,7 @@ extern crate self as kernscope;
 
 mod codegen;
 mod lang;
+mod profile;
 
 pub use lang::{DeviceType, Storable, Zeroable};
 

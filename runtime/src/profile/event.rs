@@ -1,0 +1,229 @@
+//! The event stream. Every log line, table and file is a view of these records.
+
+use std::borrow::Cow;
+
+/// Nanoseconds since the process started, or a length of time in them.
+pub type Nanos = u64;
+
+/// A stretch of time on the clock of [`now`](super::now).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    pub start: Nanos,
+    pub end: Nanos,
+}
+
+impl Span {
+    pub fn nanos(self) -> Nanos {
+        self.end.saturating_sub(self.start)
+    }
+}
+
+/// An open device.
+pub type DeviceId = u32;
+/// A queue of work on a device.
+pub type StreamId = u32;
+/// One instance of a kernel on one device.
+pub type KernelId = u32;
+/// A host thread, as the operating system numbers it.
+pub type ThreadId = u32;
+
+/// Anything but a launch. Launches are too many to travel one by one.
+#[derive(Clone, Debug)]
+pub enum Event {
+    Device(DeviceInfo),
+    Stream {
+        id: StreamId,
+        device: DeviceId,
+    },
+    Compiler(CompilerInfo),
+    Kernel(KernelInfo),
+    Work(Work),
+    Call(Call),
+    /// A kernel faulted. The message is the error's.
+    Fault {
+        at: Nanos,
+        kernel: KernelId,
+        message: String,
+    },
+    /// Something went wrong, and the program goes on.
+    Warning {
+        at: Nanos,
+        message: String,
+    },
+}
+
+/// A device that has been opened.
+#[derive(Clone, Debug, Default)]
+pub struct DeviceInfo {
+    pub id: DeviceId,
+    /// Such as `NVIDIA H100 80GB HBM3`, or `CPU`.
+    pub name: String,
+    /// Such as `sm_90`, or `x86_64`.
+    pub architecture: String,
+    /// Multiprocessors, or cores.
+    pub processors: u32,
+    /// What only a GPU has.
+    pub gpu: Option<GpuInfo>,
+    /// Why the CPU was opened, such as `no NVIDIA driver was found`.
+    pub reason: Option<String>,
+    /// Time to load and initialise the driver. Zero if an earlier device did that.
+    pub driver: Nanos,
+    /// Time to create the context.
+    pub context: Nanos,
+}
+
+/// The limits of a GPU, from which occupancy and shares of the peak follow.
+#[derive(Clone, Debug, Default)]
+pub struct GpuInfo {
+    pub ordinal: u32,
+    /// The driver's CUDA version, such as `13.0`.
+    pub driver_version: String,
+    pub memory_bytes: u64,
+    /// Bytes a second, from the memory's clock and bus width. Zero if unknown.
+    pub peak_bandwidth: u64,
+    pub threads_per_processor: u32,
+    pub blocks_per_processor: u32,
+    pub registers_per_processor: u32,
+    pub shared_per_processor: u32,
+    /// Bytes of shared memory that the driver adds to every block.
+    pub shared_reserved_per_block: u32,
+}
+
+/// A compiler that has been loaded or found.
+#[derive(Clone, Debug, Default)]
+pub struct CompilerInfo {
+    /// Such as `NVRTC 13.0`.
+    pub name: String,
+    pub path: String,
+}
+
+/// A kernel instance that is ready to launch on a device.
+#[derive(Clone, Debug, Default)]
+pub struct KernelInfo {
+    pub id: KernelId,
+    pub device: DeviceId,
+    /// The function's name in Rust, such as `add`.
+    pub name: String,
+    /// Such as `<f32, 4>`, or nothing.
+    pub generics: String,
+    /// The path of its module, which tells kernels of one name apart.
+    pub module: String,
+    pub file: String,
+    pub line: u32,
+    pub origin: Origin,
+    /// How long the first launch was held up to make it ready.
+    pub held_up: Nanos,
+    pub phases: Phases,
+    /// Registers a thread, on a GPU.
+    pub registers: Option<u32>,
+    /// Bytes of registers that a thread spills (stores, by the compiler's count).
+    pub spill_bytes: u32,
+    /// Bytes of a thread's local memory on a GPU, spills included.
+    pub local_bytes: u32,
+    /// Bytes of static shared memory.
+    pub shared_bytes: u32,
+}
+
+/// Where a kernel's machine code came from.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Origin {
+    /// The compiler, because the cache missed for this reason, such as `source changed`.
+    Compiled(String),
+    /// The disk cache.
+    Disk,
+    /// This process, which had it already for another device.
+    #[default]
+    Memory,
+}
+
+/// The time of each step that readied a kernel. Zero for a step that wasn't needed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Phases {
+    pub translate: Nanos,
+    /// Looking in the cache, and storing in it.
+    pub cache: Nanos,
+    pub load_compiler: Nanos,
+    pub compile: Nanos,
+    pub load: Nanos,
+}
+
+/// What a host thread can be doing for us, other than launching.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Activity {
+    /// Loading and initialising the driver.
+    Driver,
+    /// Creating a context, and whatever else opens a device.
+    Context,
+    Translate,
+    Cache,
+    LoadCompiler,
+    Compile,
+    Load,
+    Allocate,
+    Free,
+    Fill,
+    Upload,
+    Download,
+    /// A copy from device memory to device memory.
+    Copy,
+    /// Waiting for a device. A copy that must wait for earlier launches does so first, apart.
+    Wait,
+}
+
+/// One [`Activity`] of one thread. Those of a thread don't overlap each other or its launches.
+#[derive(Clone, Copy, Debug)]
+pub struct Work {
+    pub activity: Activity,
+    pub thread: ThreadId,
+    pub span: Span,
+    /// Bytes allocated, freed, filled or copied.
+    pub bytes: u64,
+    /// The stream that it was for.
+    pub stream: Option<StreamId>,
+    /// When the device did it, for a copy that outlasts the call. Otherwise `span` stands for it.
+    pub run: Option<Span>,
+}
+
+/// A call into the driver or the compiler's library, inside some [`Work`] or launch.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub name: Cow<'static, str>,
+    pub thread: ThreadId,
+    pub span: Span,
+}
+
+/// Which of a kernel's launches this is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Turn {
+    First,
+    Second,
+    #[default]
+    Later,
+}
+
+/// The geometry of a launch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Shape {
+    pub blocks: [u32; 3],
+    pub threads: [u32; 3],
+    pub dynamic_shared: u32,
+}
+
+/// One launch, once it has finished.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Launch {
+    pub kernel: KernelId,
+    pub thread: ThreadId,
+    pub turn: Turn,
+    pub shape: Shape,
+    /// The host's time in the call, without readying the kernel. On a device that runs the kernel
+    /// inside the call, it ends where `run` starts.
+    pub enqueue: Span,
+    /// When the device ran it, or nothing if that is unknown (no stamps, a fault, a dead context).
+    /// Its length is exact; its place is as good as the device's clock is matched to ours.
+    pub run: Option<Span>,
+    /// Bytes that the user says it moves, or zero.
+    pub bytes: u64,
+    /// Floating-point operations that the user says it does, or zero.
+    pub flops: u64,
+}

@@ -1,0 +1,33 @@
+//! Where the time went: one stream of events, and the views of it. Nothing here knows CUDA.
+//!
+//! A device uses it like this:
+//!
+//! | When | Call |
+//! |---|---|
+//! | before anything else | [`start`], which reads the settings |
+//! | once the driver is up | [`hook_exit`] |
+//! | a device, stream or kernel is ready | [`add_device`], [`add_stream`], [`add_kernel`] |
+//! | around start-up, a compile phase, an allocation, a copy, a wait | [`begin`] |
+//! | around a call into the driver, off the launch path | [`call`] |
+//! | around a launch | [`Kernel::launching`], then keep the [`Launch`] in the stream's own queue |
+//! | the queue fills; after a wait, if [`is_due`]; in [`Source::drain`]; on drop | [`hand_over`] |
+//! | a compiler is loaded; a fault; trouble that isn't an error | [`emit`], [`warn`] |
+//!
+//! A launch takes no lock here and allocates nothing. The other calls take one short lock, and may
+//! be made with a stream's lock held: the profile never holds its own while it calls a [`Source`].
+//! All of them work in an exit handler.
+
+#![allow(dead_code, unused_imports)]
+
+mod clock;
+mod event;
+mod nvtx;
+mod probe;
+mod recorder;
+mod settings;
+
+pub use clock::{now, thread};
+pub use event::*;
+pub use probe::{Kernel, Launching, Working, add_device, add_kernel, begin, call, warn};
+pub use recorder::{Source, add_stream, emit, hand_over, hook_exit, is_due, is_forked, start};
+pub use settings::BadSetting;

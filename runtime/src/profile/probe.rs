@@ -1,0 +1,200 @@
+//! What a device wraps around its work: each probe is an NVTX range and a record.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
+
+use super::event::*;
+use super::{emit, now, nvtx, thread};
+
+/// Records a device, and gives its id. `info.id` is ignored.
+pub fn add_device(info: DeviceInfo) -> DeviceId {
+    static NEXT: AtomicU32 = AtomicU32::new(0);
+    let id = NEXT.fetch_add(1, Relaxed);
+    emit(Event::Device(DeviceInfo { id, ..info }));
+    id
+}
+
+/// Records a kernel instance that is ready on a device. `info.id` is ignored.
+pub fn add_kernel(info: KernelInfo) -> Kernel {
+    static NEXT: AtomicU32 = AtomicU32::new(0);
+    let id = NEXT.fetch_add(1, Relaxed);
+    let name = nvtx::Name::new(&format!("{}{}", info.name, info.generics), 0x3f9b57);
+    emit(Event::Kernel(KernelInfo { id, ..info }));
+    Kernel {
+        id,
+        name,
+        turns: AtomicU8::new(0),
+    }
+}
+
+/// The profile's handle for a kernel instance on a device. Keep it beside the loaded function.
+#[derive(Debug)]
+pub struct Kernel {
+    id: KernelId,
+    name: nvtx::Name,
+    turns: AtomicU8,
+}
+
+impl Kernel {
+    pub fn id(&self) -> KernelId {
+        self.id
+    }
+
+    /// Starts the clock and the NVTX range of a launch. Drop the result if the launch fails.
+    #[inline]
+    pub fn launching(&self) -> Launching<'_> {
+        Launching {
+            kernel: self,
+            _range: self.name.push(),
+            start: now(),
+        }
+    }
+
+    #[inline]
+    fn next_turn(&self) -> Turn {
+        match self
+            .turns
+            .fetch_update(Relaxed, Relaxed, |n| (n < 2).then(|| n + 1))
+        {
+            Ok(0) => Turn::First,
+            Ok(_) => Turn::Second,
+            Err(_) => Turn::Later,
+        }
+    }
+}
+
+/// A launch that is being enqueued.
+#[must_use]
+pub struct Launching<'a> {
+    kernel: &'a Kernel,
+    start: Nanos,
+    _range: nvtx::Range,
+}
+
+impl Launching<'_> {
+    /// The record of the launch, whose `run` the stream fills in once it is known.
+    #[inline]
+    pub fn enqueued(self, shape: Shape) -> Launch {
+        self.record(shape, now(), None)
+    }
+
+    /// The record of a launch that began to run at `start`, inside the call, and has just ended.
+    pub fn ran(self, shape: Shape, start: Nanos) -> Launch {
+        self.record(shape, start, Some(Span { start, end: now() }))
+    }
+
+    #[inline]
+    fn record(self, shape: Shape, end: Nanos, run: Option<Span>) -> Launch {
+        Launch {
+            kernel: self.kernel.id,
+            thread: thread(),
+            turn: self.kernel.next_turn(),
+            shape,
+            enqueue: Span {
+                start: self.start,
+                end,
+            },
+            run,
+            bytes: 0,
+            flops: 0,
+        }
+    }
+}
+
+/// Starts an activity of this thread. It is recorded when the result is ended or dropped.
+pub fn begin(activity: Activity) -> Working {
+    static NAMES: [OnceLock<nvtx::Name>; 32] = [const { OnceLock::new() }; 32];
+    let name =
+        NAMES[activity as usize].get_or_init(|| nvtx::Name::new(&format!("{activity:?}"), 0));
+    let range = name.push();
+    let span = Span {
+        start: now(),
+        end: 0,
+    };
+    let work = Work {
+        activity,
+        thread: thread(),
+        span,
+        bytes: 0,
+        stream: None,
+        run: None,
+    };
+    Working {
+        work: Some(work),
+        _range: range,
+    }
+}
+
+/// An activity under way.
+#[must_use]
+pub struct Working {
+    work: Option<Work>,
+    _range: nvtx::Range,
+}
+
+impl Working {
+    /// Says how many bytes it allocates, frees, fills or copies.
+    pub fn bytes(mut self, bytes: usize) -> Self {
+        self.work
+            .iter_mut()
+            .for_each(|work| work.bytes = bytes as u64);
+        self
+    }
+
+    /// Says which stream it is for.
+    pub fn on(mut self, stream: StreamId) -> Self {
+        self.work
+            .iter_mut()
+            .for_each(|work| work.stream = Some(stream));
+        self
+    }
+
+    /// Ends it, and gives the time that it took.
+    pub fn end(mut self) -> Nanos {
+        self.record()
+    }
+
+    /// Ends it unrecorded, for the caller to [`emit`] once the device's own times are known.
+    pub fn defer(mut self) -> Option<Work> {
+        self.stop()
+    }
+
+    fn stop(&mut self) -> Option<Work> {
+        let mut work = self.work.take()?;
+        work.span.end = now();
+        Some(work)
+    }
+
+    fn record(&mut self) -> Nanos {
+        let Some(work) = self.stop() else { return 0 };
+        emit(Event::Work(work));
+        work.span.nanos()
+    }
+}
+
+impl Drop for Working {
+    fn drop(&mut self) {
+        self.record();
+    }
+}
+
+/// Times a call into the driver or the compiler's library. Not for the launch path: it locks.
+pub fn call<T>(name: &'static str, function: impl FnOnce() -> T) -> T {
+    let start = now();
+    let result = function();
+    let span = Span { start, end: now() };
+    emit(Event::Call(Call {
+        name: name.into(),
+        thread: thread(),
+        span,
+    }));
+    result
+}
+
+/// Tells the user of trouble that doesn't stop the program. Each distinct message shows once.
+pub fn warn(message: impl Into<String>) {
+    emit(Event::Warning {
+        at: now(),
+        message: message.into(),
+    });
+}
