@@ -6,14 +6,19 @@
 extern crate self as kernscope;
 
 mod codegen;
+mod error;
 mod lang;
+mod launch;
 mod profile;
 
+pub use error::{Error, Fault, Result};
 pub use lang::{DeviceType, Storable, Zeroable};
+pub use launch::{Arguments, Device, In, Launch, Out};
 
 /// What the macros' output names. No part of the public API.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::lang::Definition;
+    pub use crate::launch::{Instance, Kernel, Listed, launch, read, value, write};
     pub use inventory;
 }

@@ -101,6 +101,10 @@ pub struct Thread {
     pub barrier: unsafe extern "C" fn(thread: *mut Thread, site: u32),
     /// Returns once every thread of the warp (32 consecutive threads, x fastest) has called it or
     /// ended. Stores each caller's `value` at its lane of `lanes` and returns the callers' mask.
-    pub exchange:
-        unsafe extern "C" fn(thread: *mut Thread, site: u32, value: u64, lanes: *mut [u64; 32]) -> u32,
+    pub exchange: unsafe extern "C" fn(
+        thread: *mut Thread,
+        site: u32,
+        value: u64,
+        lanes: *mut [u64; 32],
+    ) -> u32,
 }
