@@ -14,6 +14,8 @@ mod profile;
 pub use error::{Error, Fault, Result};
 pub use lang::{DeviceType, Storable, Zeroable};
 pub use launch::{Arguments, Device, In, Launch, Out};
+pub use profile::report::Report;
+pub use profile::{Log, Range, mark, range, report, set_log};
 
 /// What the macros' output names. No part of the public API.
 #[doc(hidden)]

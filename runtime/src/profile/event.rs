@@ -26,19 +26,35 @@ pub type StreamId = u32;
 pub type KernelId = u32;
 /// A host thread, as the operating system numbers it.
 pub type ThreadId = u32;
+/// A user's range with those around it. Zero stands for none.
+pub type PathId = u32;
 
-/// Anything but a launch. Launches are too many to travel one by one.
+/// One thing that happened.
 #[derive(Clone, Debug)]
 pub enum Event {
-    Device(DeviceInfo),
+    Device(Box<DeviceInfo>),
     Stream {
         id: StreamId,
         device: DeviceId,
     },
     Compiler(CompilerInfo),
-    Kernel(KernelInfo),
+    /// A kernel that the program holds, whether or not it will run.
+    Listed {
+        module: String,
+        name: String,
+    },
+    Kernel(Box<KernelInfo>),
+    Launch(Launch),
     Work(Work),
     Call(Call),
+    /// The first opening of a range of this name inside `parent`.
+    Path {
+        id: PathId,
+        parent: PathId,
+        name: String,
+    },
+    Range(Region),
+    Mark(Region),
     /// A kernel faulted. The message is the error's.
     Fault {
         at: Nanos,
@@ -50,6 +66,40 @@ pub enum Event {
         at: Nanos,
         message: String,
     },
+    /// An outside profiler that records nothing until the program starts it, or has been started.
+    Profiler {
+        name: String,
+        started: bool,
+    },
+    /// The recording ended in good order.
+    End {
+        at: Nanos,
+    },
+}
+
+impl Event {
+    /// The latest time that the event speaks of, or zero.
+    pub fn latest(&self) -> Nanos {
+        let later = |span: Span, run: Option<Span>| span.end.max(run.map_or(0, |run| run.end));
+        match self {
+            Event::Launch(launch) => later(launch.enqueue, launch.run),
+            Event::Work(work) => later(work.span, work.run),
+            Event::Call(Call { span, .. })
+            | Event::Range(Region { span, .. })
+            | Event::Mark(Region { span, .. }) => span.end,
+            Event::Fault { at, .. } | Event::Warning { at, .. } | Event::End { at } => *at,
+            _ => 0,
+        }
+    }
+}
+
+/// A user's range that has closed, or a mark, whose span is an instant.
+#[derive(Clone, Debug)]
+pub struct Region {
+    pub name: String,
+    pub path: PathId,
+    pub thread: ThreadId,
+    pub span: Span,
 }
 
 /// A device that has been opened.
@@ -134,6 +184,8 @@ pub enum Origin {
     /// This process, which had it already for another device.
     #[default]
     Memory,
+    /// Not ours: a library's work on our stream, timed from outside.
+    Foreign,
 }
 
 /// The time of each step that readied a kernel. Zero for a step that wasn't needed.
@@ -168,6 +220,75 @@ pub enum Activity {
     Copy,
     /// Waiting for a device. A copy that must wait for earlier launches does so first, apart.
     Wait,
+}
+
+impl Activity {
+    /// What logs and timelines call it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Driver => "start driver",
+            Self::Context => "open device",
+            Self::Translate => "translate",
+            Self::Cache => "cache",
+            Self::LoadCompiler => "load compiler",
+            Self::Compile => "compile",
+            Self::Load => "load",
+            Self::Allocate => "allocate",
+            Self::Free => "free",
+            Self::Fill => "fill",
+            Self::Upload => "upload",
+            Self::Download => "download",
+            Self::Copy => "copy",
+            Self::Wait => "wait",
+        }
+    }
+
+    pub fn category(self) -> Category {
+        match self {
+            Self::Driver | Self::Context => Category::StartUp,
+            Self::Translate | Self::Cache | Self::LoadCompiler | Self::Compile | Self::Load => {
+                Category::Compile
+            }
+            Self::Allocate | Self::Free | Self::Fill => Category::Allocation,
+            Self::Upload | Self::Download | Self::Copy => Category::Copy,
+            Self::Wait => Category::Wait,
+        }
+    }
+}
+
+/// A share of the wall time, with one colour in every timeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Category {
+    StartUp,
+    Compile,
+    Allocation,
+    Copy,
+    Wait,
+    Launch,
+    Kernel,
+    Range,
+}
+
+impl Category {
+    pub fn name(self) -> &'static str {
+        [
+            "start-up",
+            "compile",
+            "allocation",
+            "copy",
+            "wait",
+            "launch",
+            "kernel",
+            "range",
+        ][self as usize]
+    }
+
+    /// As `0xRRGGBB`.
+    pub fn colour(self) -> u32 {
+        [
+            0x8a6fb8, 0xd9822b, 0xb08968, 0x2f8fcf, 0x8d96a0, 0xc9527a, 0x2f9e62, 0x4c6a92,
+        ][self as usize]
+    }
 }
 
 /// One [`Activity`] of one thread. Those of a thread don't overlap each other or its launches.
@@ -213,7 +334,11 @@ pub struct Shape {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Launch {
     pub kernel: KernelId,
+    /// Filled in by [`hand_over`](super::hand_over).
+    pub stream: StreamId,
     pub thread: ThreadId,
+    /// The innermost range that was open on the thread.
+    pub path: PathId,
     pub turn: Turn,
     pub shape: Shape,
     /// The host's time in the call, without readying the kernel. On a device that runs the kernel

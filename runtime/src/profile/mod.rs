@@ -19,15 +19,23 @@
 
 #![allow(dead_code, unused_imports)]
 
+mod catalog;
 mod clock;
 mod event;
+mod exit;
 mod nvtx;
 mod probe;
+mod range;
 mod recorder;
+pub mod report;
 mod settings;
+mod tally;
+mod text;
 
 pub use clock::{now, thread};
 pub use event::*;
+pub use exit::{hook_exit, is_forked};
 pub use probe::{Kernel, Launching, Working, add_device, add_kernel, begin, call, warn};
-pub use recorder::{Source, add_stream, emit, hand_over, hook_exit, is_due, is_forked, start};
-pub use settings::BadSetting;
+pub use range::{Range, mark, range};
+pub use recorder::{Source, add_stream, emit, hand_over, is_due, report};
+pub use settings::{BadSetting, Log, set_log, start};

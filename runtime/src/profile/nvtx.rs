@@ -17,9 +17,8 @@ impl Name {
     /// `colour` is `0xRRGGBB`.
     pub fn new(text: &str, colour: u32) -> Name {
         let handle = tool().map_or(0, |tool| {
-            let text = CString::new(text.replace('\0', "\u{fffd}")).unwrap_or_default();
             // SAFETY: the domain is this tool's, and the text ends in a zero.
-            unsafe { (tool.register)(tool.domain, text.as_ptr()) }
+            unsafe { (tool.register)(tool.domain, c_text(text).as_ptr()) }
         });
         Name { handle, colour }
     }
@@ -27,41 +26,43 @@ impl Name {
     /// Opens a range on this thread.
     #[inline]
     pub fn push(self) -> Range {
-        let tool = tool();
-        if let Some(tool) = tool {
-            // SAFETY: the domain and the name are this tool's, and the attributes outlive the call.
-            unsafe { (tool.push)(tool.domain, &self.attributes()) };
-        }
-        Range {
-            tool,
-            _this_thread: PhantomData,
-        }
+        Range::push(|| Attributes::new(self.colour, REGISTERED, self.handle))
     }
+}
 
-    /// Marks an instant on this thread.
-    pub fn mark(self) {
-        if let Some(Tool {
-            mark: Some(mark),
-            domain,
-            ..
-        }) = tool()
-        {
-            // SAFETY: as in `push`.
-            unsafe { mark(*domain, &self.attributes()) };
-        }
-    }
+/// Opens a range whose text is not worth registering.
+pub fn push(text: &str, colour: u32) -> Range {
+    let text = tool().map(|_| c_text(text));
+    Range::push(|| {
+        Attributes::new(
+            colour,
+            TEXT,
+            text.as_ref().map_or(0, |t| t.as_ptr() as usize),
+        )
+    })
+}
 
-    fn attributes(self) -> Attributes {
-        Attributes {
-            version: VERSION,
-            size: size_of::<Attributes>() as u16,
-            colour_type: 1,
-            colour: 0xff00_0000 | self.colour,
-            message_type: 3,
-            message: self.handle,
-            ..Attributes::default()
-        }
+/// Marks an instant on this thread.
+pub fn mark(text: &str, colour: u32) {
+    if let Some(Tool {
+        mark: Some(mark),
+        domain,
+        ..
+    }) = tool()
+    {
+        let text = c_text(text);
+        // SAFETY: the domain is this tool's, and the attributes and their text outlive the call.
+        unsafe {
+            mark(
+                *domain,
+                &Attributes::new(colour, TEXT, text.as_ptr() as usize),
+            )
+        };
     }
+}
+
+fn c_text(text: &str) -> CString {
+    CString::new(text.replace('\0', "\u{fffd}")).unwrap_or_default()
 }
 
 /// An open range, closed on drop.
@@ -69,6 +70,21 @@ impl Name {
 pub struct Range {
     tool: Option<&'static Tool>,
     _this_thread: PhantomData<*const ()>,
+}
+
+impl Range {
+    #[inline]
+    fn push(attributes: impl FnOnce() -> Attributes) -> Range {
+        let tool = tool();
+        if let Some(tool) = tool {
+            // SAFETY: the domain is this tool's, and the message is its handle or a live C string.
+            unsafe { (tool.push)(tool.domain, &attributes()) };
+        }
+        Range {
+            tool,
+            _this_thread: PhantomData,
+        }
+    }
 }
 
 impl Drop for Range {
@@ -81,13 +97,11 @@ impl Drop for Range {
     }
 }
 
-/// Whether a tool is listening.
-#[inline]
-pub fn is_attached() -> bool {
-    tool().is_some()
-}
-
 const VERSION: u16 = 3;
+
+// The types of message.
+const TEXT: i32 = 1;
+const REGISTERED: i32 = 3;
 
 /// `nvtxEventAttributes_t`.
 #[repr(C)]
@@ -103,6 +117,20 @@ struct Attributes {
     payload: u64,
     message_type: i32,
     message: usize,
+}
+
+impl Attributes {
+    fn new(colour: u32, message_type: i32, message: usize) -> Self {
+        Attributes {
+            version: VERSION,
+            size: size_of::<Attributes>() as u16,
+            colour_type: 1,
+            colour: 0xff00_0000 | colour,
+            message_type,
+            message,
+            ..Attributes::default()
+        }
+    }
 }
 
 /// The tool's functions, and its handle for our domain.

@@ -4,13 +4,13 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
 
 use super::event::*;
-use super::{emit, now, nvtx, thread};
+use super::{emit, now, nvtx, range, thread};
 
 /// Records a device, and gives its id. `info.id` is ignored.
 pub fn add_device(info: DeviceInfo) -> DeviceId {
     static NEXT: AtomicU32 = AtomicU32::new(0);
     let id = NEXT.fetch_add(1, Relaxed);
-    emit(Event::Device(DeviceInfo { id, ..info }));
+    emit(Event::Device(Box::new(DeviceInfo { id, ..info })));
     id
 }
 
@@ -18,8 +18,11 @@ pub fn add_device(info: DeviceInfo) -> DeviceId {
 pub fn add_kernel(info: KernelInfo) -> Kernel {
     static NEXT: AtomicU32 = AtomicU32::new(0);
     let id = NEXT.fetch_add(1, Relaxed);
-    let name = nvtx::Name::new(&format!("{}{}", info.name, info.generics), 0x3f9b57);
-    emit(Event::Kernel(KernelInfo { id, ..info }));
+    let name = nvtx::Name::new(
+        &format!("{}{}", info.name, info.generics),
+        Category::Kernel.colour(),
+    );
+    emit(Event::Kernel(Box::new(KernelInfo { id, ..info })));
     Kernel {
         id,
         name,
@@ -87,7 +90,9 @@ impl Launching<'_> {
     fn record(self, shape: Shape, end: Nanos, run: Option<Span>) -> Launch {
         Launch {
             kernel: self.kernel.id,
+            stream: 0,
             thread: thread(),
+            path: range::current(),
             turn: self.kernel.next_turn(),
             shape,
             enqueue: Span {
@@ -104,8 +109,8 @@ impl Launching<'_> {
 /// Starts an activity of this thread. It is recorded when the result is ended or dropped.
 pub fn begin(activity: Activity) -> Working {
     static NAMES: [OnceLock<nvtx::Name>; 32] = [const { OnceLock::new() }; 32];
-    let name =
-        NAMES[activity as usize].get_or_init(|| nvtx::Name::new(&format!("{activity:?}"), 0));
+    let name = NAMES[activity as usize]
+        .get_or_init(|| nvtx::Name::new(activity.name(), activity.category().colour()));
     let range = name.push();
     let span = Span {
         start: now(),

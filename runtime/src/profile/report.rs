@@ -1,0 +1,331 @@
+//! The figures of a run, as data. [`report`](crate::report()) makes them.
+//!
+//! ```
+//! let report = kernscope::report();
+//! let launches: u64 = report.kernels.iter().map(|row| row.calls).sum();
+//! println!("{launches} launches; {:?} spent compiling", report.account.compile);
+//! ```
+
+use std::time::Duration;
+
+/// Where the time went.
+///
+/// `Display` gives the summary that is logged at exit, which leaves out the smallest rows of long
+/// tables. The alternate form, `{:#}`, has them all.
+///
+/// ```
+/// println!("{:#}", kernscope::report());
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The time covered: since the process started, or of one scope.
+    pub wall: Duration,
+    /// False for a log that was cut short.
+    pub complete: bool,
+    /// What the host did in that time.
+    pub account: Account,
+    /// What took the most of it.
+    pub verdict: Verdict,
+    /// The devices that were opened.
+    pub devices: Vec<DeviceRow>,
+    /// The compilers that were loaded, such as `NVRTC 13.0`. None if the cache had everything.
+    pub compilers: Vec<String>,
+    /// A row for each kernel, set of generic arguments, device and shape, longest total first.
+    pub kernels: Vec<KernelRow>,
+    /// A row for each direction of copy, longest total first.
+    pub copies: Vec<CopyRow>,
+    /// A row for each function of the driver and NVRTC, longest total first.
+    pub calls: Vec<CallRow>,
+    /// A row for each of the user's ranges, each followed by those inside it.
+    pub ranges: Vec<RangeRow>,
+    /// The user's marks, in the order of their first use.
+    pub marks: Vec<MarkRow>,
+    /// Launches that faulted.
+    pub faults: u64,
+    /// Advice that follows from the figures.
+    pub hints: Vec<String>,
+    /// Trouble that didn't stop the program, such as a cache that can't be written.
+    pub warnings: Vec<String>,
+    /// The paths of the program's kernels that were not launched in this time.
+    pub never_ran: Vec<String>,
+}
+
+/// The host's time by what it was doing. With several threads it is their sum, which may be more
+/// than the wall time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Account {
+    /// Starting the driver and opening devices.
+    pub start_up: Duration,
+    /// Readying kernels: translating, the cache, compiling and loading.
+    pub compile: Duration,
+    /// Allocating, zeroing and freeing buffers.
+    pub allocation: Duration,
+    /// Copying, without the wait for earlier launches.
+    pub copies: Duration,
+    /// Enqueueing launches.
+    pub launches: Duration,
+    /// Running kernels on the CPU device, which does so inside the launch.
+    pub cpu_kernels: Duration,
+    /// Waiting for a device.
+    pub waiting: Duration,
+    /// The rest of the wall time: the program's own code.
+    pub other: Duration,
+    /// Whether more than one thread did any of this.
+    pub several_threads: bool,
+}
+
+/// What limits a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// No kernel was launched.
+    NoLaunches,
+    /// Starting the driver and opening the device.
+    StartUp,
+    /// Readying kernels.
+    Compile,
+    /// Allocating and freeing.
+    Allocation,
+    /// Copies.
+    Copy,
+    /// Launching and waiting, beyond the time that the kernels ran.
+    Launch,
+    /// The kernels themselves.
+    Kernel,
+    /// The program's own code, while the device was idle.
+    Host,
+}
+
+/// A device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeviceRow {
+    /// `cpu`, or such as `gpu:0`.
+    pub label: String,
+    /// Such as `NVIDIA H100 80GB HBM3`.
+    pub name: String,
+    /// Such as `sm_90`.
+    pub architecture: String,
+    /// Whether it is a GPU.
+    pub is_gpu: bool,
+    /// Multiprocessors, or cores.
+    pub processors: u32,
+    /// The memory's peak bytes a second, if known.
+    pub peak_bandwidth: Option<u64>,
+    /// The time in which at least one kernel was running on it.
+    pub busy: Duration,
+}
+
+/// The durations of a set of events. All are zero if there were none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Times {
+    /// How many were timed.
+    pub count: u64,
+    /// Their sum.
+    pub total: Duration,
+    /// Their mean.
+    pub mean: Duration,
+    /// The shortest.
+    pub min: Duration,
+    /// The longest.
+    pub max: Duration,
+}
+
+/// How durations are spread, each figure to within 1.6%.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Spread {
+    /// A quarter took at most this.
+    pub p25: Duration,
+    /// Half took at most this.
+    pub median: Duration,
+    /// Three quarters took at most this.
+    pub p75: Duration,
+    /// 95% took at most this.
+    pub p95: Duration,
+}
+
+/// The launches of one kernel instance, on one device, in one shape.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct KernelRow {
+    /// The function's name.
+    pub name: String,
+    /// Its generic arguments, such as `<f32, 4>`, or nothing.
+    pub generics: String,
+    /// The path of its module.
+    pub module: String,
+    /// The name and the generic arguments, after as much of the module as tells it from others.
+    pub label: String,
+    /// An index into [`Report::devices`].
+    pub device: usize,
+    /// Nothing for foreign work, and for the row into which shapes past the first 32 are folded.
+    pub shape: Option<Shape>,
+    /// Whether this is a library's work that was timed on our stream, and no kernel of ours.
+    pub foreign: bool,
+    /// Launches, exactly. Those past `time.count` have no device time: they faulted or had no stamps.
+    pub calls: u64,
+    /// Device time, first call included.
+    pub time: Times,
+    /// Device time without the first call.
+    pub steady: Option<Spread>,
+    /// The host's time to enqueue a launch, without the first call.
+    pub launch: Option<Spread>,
+    /// The first call, in the row that holds it.
+    pub first_call: Option<FirstCall>,
+    /// Where the machine code came from. Nothing for foreign work.
+    pub code: Option<Code>,
+    /// Registers a thread, on a GPU.
+    pub registers: Option<u32>,
+    /// Bytes of registers that a thread spills to memory.
+    pub spill_bytes: u32,
+    /// Bytes of shared memory a block, static and dynamic.
+    pub shared_bytes: u32,
+    /// How much of a multiprocessor this shape can fill, on a GPU.
+    pub occupancy: Option<Occupancy>,
+    /// Over the launches that declared their bytes.
+    pub bytes_per_second: Option<f64>,
+    /// Over the launches that declared their floating-point operations.
+    pub flops_per_second: Option<f64>,
+}
+
+/// The geometry of a launch. `Display` gives blocks by threads, as in `256x128`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Shape {
+    /// Blocks in x, y and z.
+    pub blocks: [u32; 3],
+    /// Threads a block in x, y and z.
+    pub threads: [u32; 3],
+    /// Bytes of dynamic shared memory a block.
+    pub dynamic_shared: u32,
+}
+
+/// What the first call of a kernel cost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FirstCall {
+    /// How long the caller was held up. Steps done ahead of the call are not in it.
+    pub total: Duration,
+    /// From Rust to CUDA C.
+    pub translate: Duration,
+    /// Looking in the cache, and storing in it.
+    pub cache: Duration,
+    /// Loading the compiler, which only one kernel pays for.
+    pub load_compiler: Duration,
+    /// NVRTC, or the C compiler.
+    pub compile: Duration,
+    /// Loading the machine code.
+    pub load: Duration,
+    /// Enqueueing it.
+    pub launch: Duration,
+    /// Its time on the device.
+    pub run: Option<Duration>,
+}
+
+/// Where a kernel's machine code came from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Code {
+    /// The compiler.
+    #[non_exhaustive]
+    Compiled {
+        /// Why the cache missed, such as `source changed`.
+        reason: String,
+    },
+    /// The disk cache.
+    Disk,
+    /// This process, which had it for another device.
+    Memory,
+}
+
+/// The most threads that a launch can keep on a multiprocessor: a limit, not a measurement.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Occupancy {
+    /// Of the most that a multiprocessor holds, from 0 to 1.
+    pub fraction: f64,
+    /// What keeps it below 1.
+    pub limiter: Option<Limiter>,
+}
+
+/// What limits [`Occupancy`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Limiter {
+    /// The registers that each thread needs.
+    Registers,
+    /// The shared memory that each block needs.
+    SharedMemory,
+    /// Blocks are too small, or of a size that doesn't divide a multiprocessor.
+    BlockSize,
+    /// There are too few blocks to fill the card.
+    GridSize,
+}
+
+/// The copies in one direction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CopyRow {
+    /// From where to where.
+    pub direction: Direction,
+    /// Their durations.
+    pub time: Times,
+    /// Bytes in all.
+    pub bytes: u64,
+}
+
+/// The direction of a copy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Direction {
+    /// From the host to a device.
+    Upload,
+    /// From a device to the host.
+    Download,
+    /// From device memory to device memory.
+    OnDevice,
+}
+
+/// The calls of one function of the driver or NVRTC.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CallRow {
+    /// The function.
+    pub name: String,
+    /// Their durations.
+    pub time: Times,
+}
+
+/// One of the user's [`range`](crate::range)s, in one place among the others.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RangeRow {
+    /// Its name.
+    pub name: String,
+    /// How many ranges it is inside.
+    pub depth: usize,
+    /// The host's time from opening to closing. A range that is still open is not in it.
+    pub time: Times,
+    /// Launches made inside it, those of inner ranges included.
+    pub launches: u64,
+    /// The device time of those launches.
+    pub kernel_time: Duration,
+}
+
+/// One of the user's [`mark`](crate::mark)s.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MarkRow {
+    /// Its name.
+    pub name: String,
+    /// How often it was made.
+    pub count: u64,
+    /// When it was first made, since the process started.
+    pub first: Duration,
+    /// When it was last made.
+    pub last: Duration,
+}

@@ -1,0 +1,250 @@
+//! From running totals to a [`Report`].
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use super::{Row, Tally, judge, occupancy};
+use crate::profile::report::{self, *};
+use crate::profile::{Activity, Category, KernelInfo, Launch, Nanos, Origin, PathId};
+
+fn duration(nanos: Nanos) -> Duration {
+    Duration::from_nanos(nanos)
+}
+
+impl Tally {
+    /// The figures up to `now`. Without it, up to the end of the recording, or to its last event.
+    pub fn report(&mut self, now: Option<Nanos>) -> Report {
+        let end = now.or(self.end);
+        let wall = duration(end.unwrap_or(self.latest).saturating_sub(self.since));
+        let mut report = Report {
+            wall,
+            complete: end.is_some(),
+            account: self.account(wall),
+            verdict: Verdict::NoLaunches,
+            devices: self.device_rows(wall),
+            compilers: self
+                .catalog
+                .compilers
+                .iter()
+                .map(|compiler| compiler.name.clone())
+                .collect(),
+            kernels: self.kernel_rows(),
+            copies: self.copy_rows(),
+            calls: self.call_rows(),
+            ranges: self.range_rows(),
+            marks: self.mark_rows(),
+            faults: self.faults,
+            hints: Vec::new(),
+            warnings: self.catalog.warnings.clone(),
+            never_ran: self.never_ran(),
+        };
+        report.verdict = judge::verdict(&report);
+        report.hints = judge::hints(&report, self.unstarted_profiler.as_deref());
+        report
+    }
+
+    fn account(&self, wall: Duration) -> Account {
+        let spent = |category: Category| duration(self.host[category as usize]);
+        Account {
+            start_up: spent(Category::StartUp),
+            compile: spent(Category::Compile),
+            allocation: spent(Category::Allocation),
+            copies: spent(Category::Copy),
+            launches: spent(Category::Launch),
+            cpu_kernels: spent(Category::Kernel),
+            waiting: spent(Category::Wait),
+            other: wall.saturating_sub(self.host.into_iter().map(duration).sum()),
+            several_threads: self.several_threads,
+        }
+    }
+
+    fn device_rows(&mut self, wall: Duration) -> Vec<DeviceRow> {
+        let rows = self.catalog.devices.values().map(|device| DeviceRow {
+            label: self.catalog.device_label(device.id),
+            name: device.name.clone(),
+            architecture: device.architecture.clone(),
+            is_gpu: device.gpu.is_some(),
+            processors: device.processors,
+            peak_bandwidth: device
+                .gpu
+                .as_ref()
+                .map(|gpu| gpu.peak_bandwidth)
+                .filter(|&peak| peak > 0),
+            busy: duration(self.busy.get_mut(&device.id).map_or(0, |busy| busy.total())).min(wall),
+        });
+        rows.collect()
+    }
+
+    fn kernel_rows(&self) -> Vec<KernelRow> {
+        let mut all = Vec::new();
+        for (id, rows) in &self.kernels {
+            let Some(kernel) = self.catalog.kernels.get(id) else {
+                continue;
+            };
+            all.extend(rows.iter().filter_map(|row| self.kernel_row(kernel, row)));
+        }
+        all.sort_by_key(|row| Reverse(row.time.total));
+        all
+    }
+
+    fn kernel_row(&self, kernel: &KernelInfo, row: &Row) -> Option<KernelRow> {
+        let mut devices = self.catalog.devices.values().enumerate();
+        let (index, device) = devices.find(|(_, device)| device.id == kernel.device)?;
+        let foreign = kernel.origin == Origin::Foreign;
+        let shape = row.shape.filter(|_| !foreign);
+        Some(KernelRow {
+            name: kernel.name.clone(),
+            generics: kernel.generics.clone(),
+            module: kernel.module.clone(),
+            label: self.catalog.kernel_label(kernel.id),
+            device: index,
+            shape: shape.map(report::Shape::of),
+            foreign,
+            calls: row.calls,
+            time: row.runs.times(),
+            steady: row.steady.spread(),
+            launch: row.enqueues.spread(),
+            first_call: row.first.map(|launch| FirstCall::of(kernel, &launch)),
+            code: Code::of(&kernel.origin),
+            registers: kernel.registers,
+            spill_bytes: kernel.spill_bytes,
+            shared_bytes: kernel
+                .shared_bytes
+                .saturating_add(shape.map_or(0, |shape| shape.dynamic_shared)),
+            occupancy: shape.and_then(|shape| occupancy::occupancy(device, kernel, shape)),
+            bytes_per_second: row.bytes.per_second(),
+            flops_per_second: row.flops.per_second(),
+        })
+    }
+
+    fn copy_rows(&self) -> Vec<CopyRow> {
+        let rows = self.copies.iter().map(|(activity, &(totals, bytes))| {
+            let direction = match activity {
+                Activity::Upload => Direction::Upload,
+                Activity::Download => Direction::Download,
+                _ => Direction::OnDevice,
+            };
+            CopyRow {
+                direction,
+                time: totals.times(),
+                bytes,
+            }
+        });
+        let mut rows: Vec<_> = rows.collect();
+        rows.sort_by_key(|row| Reverse(row.time.total));
+        rows
+    }
+
+    fn call_rows(&self) -> Vec<CallRow> {
+        let rows = self.calls.iter().map(|(name, totals)| CallRow {
+            name: name.to_string(),
+            time: totals.times(),
+        });
+        let mut rows: Vec<_> = rows.collect();
+        rows.sort_by_key(|row| Reverse(row.time.total));
+        rows
+    }
+
+    fn range_rows(&self) -> Vec<RangeRow> {
+        // A path's id is above its parent's, so from the top down each is whole when it is met.
+        let mut totals = self.paths.clone();
+        let mut children = BTreeMap::<PathId, Vec<PathId>>::new();
+        for (&id, &(parent, _)) in self.catalog.paths.iter().rev() {
+            let own = totals.get(&id).copied().unwrap_or_default();
+            if parent < id && (own.ranges.count + own.launches > 0 || children.contains_key(&id)) {
+                children.entry(parent).or_default().push(id);
+                let outer = totals.entry(parent).or_default();
+                outer.launches += own.launches;
+                outer.kernel_time = outer.kernel_time.saturating_add(own.kernel_time);
+            }
+        }
+        let mut inside = |id, depth| {
+            children
+                .remove(&id)
+                .into_iter()
+                .flatten()
+                .map(move |id| (id, depth))
+        };
+        let mut stack: Vec<_> = inside(0, 0).collect();
+        let mut rows = Vec::new();
+        while let Some((id, depth)) = stack.pop() {
+            let path = totals[&id];
+            rows.push(RangeRow {
+                name: self.catalog.paths[&id].1.clone(),
+                depth,
+                time: path.ranges.times(),
+                launches: path.launches,
+                kernel_time: duration(path.kernel_time),
+            });
+            stack.extend(inside(id, depth + 1));
+        }
+        rows
+    }
+
+    fn mark_rows(&self) -> Vec<MarkRow> {
+        let marked = self.paths.iter().filter(|(_, path)| path.marks > 0);
+        let rows = marked.filter_map(|(id, path)| {
+            Some(MarkRow {
+                name: self.catalog.paths.get(id)?.1.clone(),
+                count: path.marks,
+                first: duration(path.marked.start),
+                last: duration(path.marked.end),
+            })
+        });
+        rows.collect()
+    }
+
+    fn never_ran(&self) -> Vec<String> {
+        let ran = self
+            .kernels
+            .keys()
+            .filter_map(|id| self.catalog.kernels.get(id));
+        let ran: BTreeSet<_> = ran.map(|kernel| (&kernel.module, &kernel.name)).collect();
+        let idle = self
+            .catalog
+            .listed
+            .iter()
+            .filter(|(module, name)| !ran.contains(&(module, name)));
+        idle.map(|(module, name)| format!("{module}::{name}"))
+            .collect()
+    }
+}
+
+impl report::Shape {
+    pub(crate) fn of(shape: crate::profile::Shape) -> Self {
+        Self {
+            blocks: shape.blocks,
+            threads: shape.threads,
+            dynamic_shared: shape.dynamic_shared,
+        }
+    }
+}
+
+impl Code {
+    pub(crate) fn of(origin: &Origin) -> Option<Code> {
+        match origin {
+            Origin::Compiled(reason) => Some(Code::Compiled {
+                reason: reason.clone(),
+            }),
+            Origin::Disk => Some(Code::Disk),
+            Origin::Memory => Some(Code::Memory),
+            Origin::Foreign => None,
+        }
+    }
+}
+
+impl FirstCall {
+    pub(crate) fn of(kernel: &KernelInfo, launch: &Launch) -> FirstCall {
+        FirstCall {
+            total: duration(kernel.held_up) + duration(launch.enqueue.nanos()),
+            translate: duration(kernel.phases.translate),
+            cache: duration(kernel.phases.cache),
+            load_compiler: duration(kernel.phases.load_compiler),
+            compile: duration(kernel.phases.compile),
+            load: duration(kernel.phases.load),
+            launch: duration(launch.enqueue.nanos()),
+            run: launch.run.map(|run| duration(run.nanos())),
+        }
+    }
+}

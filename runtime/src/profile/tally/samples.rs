@@ -1,0 +1,123 @@
+//! Statistics of any number of durations, in bounded memory.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::profile::Nanos;
+use crate::profile::report::{Spread, Times};
+
+/// Exact count, sum and extremes.
+#[derive(Clone, Copy, Default)]
+pub struct Totals {
+    pub count: u64,
+    pub sum: Nanos,
+    min: Nanos,
+    max: Nanos,
+}
+
+impl Totals {
+    #[inline]
+    pub fn add(&mut self, nanos: Nanos) {
+        self.min = if self.count == 0 {
+            nanos
+        } else {
+            self.min.min(nanos)
+        };
+        self.max = self.max.max(nanos);
+        self.count += 1;
+        self.sum = self.sum.saturating_add(nanos);
+    }
+
+    pub fn times(self) -> Times {
+        Times {
+            count: self.count,
+            total: Duration::from_nanos(self.sum),
+            mean: Duration::from_nanos(self.sum / self.count.max(1)),
+            min: Duration::from_nanos(self.min),
+            max: Duration::from_nanos(self.max),
+        }
+    }
+}
+
+/// A histogram with 64 buckets to each doubling. A bucket answers with the mean of what it holds,
+/// so a quantile is within 1/64 of the truth, and exact while samples are few.
+#[derive(Clone, Default)]
+pub struct Histogram {
+    /// By the power of two. Only those that have been met take memory.
+    octaves: BTreeMap<u32, Box<[Bucket; BUCKETS]>>,
+    count: u64,
+}
+
+const BUCKETS: usize = 64;
+
+#[derive(Clone, Copy, Default)]
+struct Bucket {
+    count: u64,
+    sum: Nanos,
+}
+
+impl Histogram {
+    #[inline]
+    pub fn add(&mut self, nanos: Nanos) {
+        let octave = (nanos / BUCKETS as u64)
+            .checked_ilog2()
+            .map_or(0, |power| power + 1);
+        let buckets = self
+            .octaves
+            .entry(octave)
+            .or_insert_with(|| Box::new([Bucket::default(); BUCKETS]));
+        let bucket = &mut buckets[(nanos >> octave.saturating_sub(1)) as usize % BUCKETS];
+        bucket.count += 1;
+        bucket.sum = bucket.sum.saturating_add(nanos);
+        self.count += 1;
+    }
+
+    pub fn spread(&self) -> Option<Spread> {
+        Some(Spread {
+            p25: self.percentile(25)?,
+            median: self.percentile(50)?,
+            p75: self.percentile(75)?,
+            p95: self.percentile(95)?,
+        })
+    }
+
+    /// The smallest sample that at least `percent` of them don't exceed.
+    fn percentile(&self, percent: u64) -> Option<Duration> {
+        let rank = (self.count * percent).div_ceil(100);
+        let mut seen = 0;
+        let bucket = self
+            .octaves
+            .values()
+            .flat_map(|buckets| buckets.iter())
+            .find(|bucket| {
+                seen += bucket.count;
+                seen >= rank
+            })?;
+        Some(Duration::from_nanos(bucket.sum / bucket.count))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn percentiles_are_within_a_bucket_of_the_sorted_samples() {
+        for (count, scale) in [(1, 1), (2, 7), (100, 1), (10_000, 3), (10_000, 1 << 20)] {
+            let mut samples: Vec<u64> =
+                (0..count).map(|i: u64| i * 7919 % 10_007 * scale).collect();
+            let mut histogram = Histogram::default();
+            samples.iter().for_each(|&sample| histogram.add(sample));
+            samples.sort();
+            for percent in [25, 50, 75, 95] {
+                let exact = samples[(count * percent).div_ceil(100) as usize - 1];
+                let ours = histogram.percentile(percent).unwrap().as_nanos() as u64;
+                assert!(
+                    ours.abs_diff(exact) <= exact / 64,
+                    "p{percent}: {ours}, not {exact}"
+                );
+            }
+        }
+        assert_eq!(Histogram::default().spread(), None);
+    }
+}

@@ -1,0 +1,82 @@
+//! Aligned columns that fit the width.
+
+use super::{WIDTH, painted, printable, shortened, width};
+
+/// A table whose first columns name a row, and whose others hold its figures.
+pub struct Table {
+    /// The headings, and then the rows.
+    rows: Vec<Vec<String>>,
+    labels: usize,
+}
+
+impl Table {
+    pub fn new(labels: &[&str], figures: &[&str]) -> Table {
+        let headings = labels.iter().chain(figures).map(|&heading| heading.into());
+        Table {
+            rows: vec![headings.collect()],
+            labels: labels.len(),
+        }
+    }
+
+    pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
+        self.rows
+            .push(cells.into_iter().map(|cell| printable(&cell)).collect());
+    }
+
+    /// The table after a blank line, or nothing if it has no rows. Empty columns are left out, and
+    /// a label with no room beside its figures gets a line of its own.
+    pub fn render(&self, colour: bool) -> String {
+        if self.rows.len() == 1 {
+            return String::new();
+        }
+        let labels = self.aligned(0..self.labels, false);
+        let figures = self.aligned(self.labels..self.rows[0].len(), true);
+        let room = WIDTH.saturating_sub(width(&figures[0]) + 2);
+        let aligned_width = labels
+            .iter()
+            .map(|label| width(label.trim_end()))
+            .max()
+            .unwrap_or(0);
+
+        let mut out = String::from("\n");
+        for (index, (label, figures)) in labels.iter().zip(&figures).enumerate() {
+            let mut label = label.trim_end().to_string();
+            if aligned_width > room {
+                let cells = self.rows[index][..self.labels]
+                    .iter()
+                    .filter(|cell| !cell.is_empty());
+                label = cells.cloned().collect::<Vec<_>>().join(" ");
+            }
+            if width(&label) > room {
+                out += &format!("{}\n", shortened(&label, WIDTH));
+                label.clear();
+            }
+            let gap = " ".repeat(aligned_width.min(room) - width(&label) + 2);
+            let line = format!("{label}{gap}{figures}");
+            out += &painted(line.trim_end(), "1", colour && index == 0);
+            out.push('\n');
+        }
+        out
+    }
+
+    /// Some columns of each row, padded and joined.
+    fn aligned(&self, columns: std::ops::Range<usize>, right: bool) -> Vec<String> {
+        let mut lines = vec![Vec::new(); self.rows.len()];
+        for column in columns {
+            let cells = || self.rows.iter().map(|row| &row[column]);
+            if column > 0 && cells().skip(1).all(String::is_empty) {
+                continue;
+            }
+            let widest = cells().map(|cell| width(cell)).max().unwrap_or(0);
+            for (line, cell) in lines.iter_mut().zip(cells()) {
+                let padding = " ".repeat(widest - width(cell));
+                line.push(if right {
+                    padding + cell
+                } else {
+                    format!("{cell}{padding}")
+                });
+            }
+        }
+        lines.iter().map(|cells| cells.join("  ")).collect()
+    }
+}

@@ -1,0 +1,254 @@
+//! The tables of the summary.
+
+use std::time::Duration;
+
+use super::units::{bytes, digits, percent, scaled, share, time};
+use super::{Style, Table};
+use crate::profile::report::*;
+
+/// Rows that the short form of a table has at most.
+const SHORT: usize = 40;
+const SHORT_CALLS: usize = 5;
+
+const TIMES: [&str; 6] = ["share", "total", "calls", "mean", "min", "max"];
+
+pub fn tables(report: &Report, style: Style) -> String {
+    let most = |short| if style.every_row { usize::MAX } else { short };
+    let (kernels, more_kernels) = first(&report.kernels, most(SHORT), "kernel rows");
+    let (ranges, more_ranges) = first(&report.ranges, most(SHORT), "ranges");
+    let (marks, more_marks) = first(&report.marks, most(SHORT), "marks");
+    let render = |table: Table| table.render(style.colour);
+    [
+        render(kernel_times(report, kernels)),
+        more_kernels,
+        render(kernel_costs(report, kernels)),
+        render(kernel_rates(report, kernels)),
+        render(range_table(report, ranges)),
+        more_ranges,
+        render(mark_table(marks)),
+        more_marks,
+        render(copy_table(&report.copies)),
+        render(call_table(&report.calls, style.every_row)),
+    ]
+    .concat()
+}
+
+/// The first rows, and a line that counts the rest.
+fn first<'a, T>(rows: &'a [T], most: usize, what: &str) -> (&'a [T], String) {
+    match rows.split_at(most.min(rows.len())) {
+        (shown, []) => (shown, String::new()),
+        (shown, rest) => (
+            shown,
+            format!(
+                "({} more {what}; `{{:#}}` of `kernscope::report()` shows all)\n",
+                rest.len()
+            ),
+        ),
+    }
+}
+
+fn or_blank<T>(value: Option<T>, text: impl FnOnce(T) -> String) -> String {
+    value.map(text).unwrap_or_default()
+}
+
+fn times(times: &Times, calls: u64, all: Duration) -> [String; 6] {
+    let timed = |text: String| if times.count > 0 { text } else { String::new() };
+    let [total, mean, min, max] = [times.total, times.mean, times.min, times.max]
+        .map(time)
+        .map(timed);
+    [
+        timed(share(times.total, all)),
+        total,
+        calls.to_string(),
+        mean,
+        min,
+        max,
+    ]
+}
+
+/// A table with a row for each kernel that `figures` has something for.
+fn kernel_table(
+    report: &Report,
+    rows: &[KernelRow],
+    headings: &[&str],
+    figures: impl Fn(&KernelRow) -> Vec<String>,
+) -> Table {
+    let several_devices = rows.iter().any(|row| row.device != rows[0].device);
+    let mut table = Table::new(&["kernel", "grid", "on"], headings);
+    for row in rows {
+        let grid = match row.shape {
+            Some(shape) => shape.to_string(),
+            None if row.foreign => "(foreign)".into(),
+            None => "(others)".into(),
+        };
+        let device = or_blank(several_devices.then_some(row.device), |at| {
+            report.devices[at].label.clone()
+        });
+        let figures = figures(row);
+        if figures.iter().any(|cell| !cell.is_empty()) {
+            table.row([row.label.clone(), grid, device].into_iter().chain(figures));
+        }
+    }
+    table
+}
+
+fn kernel_times(report: &Report, rows: &[KernelRow]) -> Table {
+    let all = report.kernels.iter().map(|row| row.time.total).sum();
+    kernel_table(
+        report,
+        rows,
+        &[&TIMES[..], &["median", "p95"]].concat(),
+        |row| {
+            let steady = row
+                .steady
+                .map(|steady| [steady.median, steady.p95].map(time));
+            [
+                &times(&row.time, row.calls, all)[..],
+                &steady.unwrap_or_default(),
+            ]
+            .concat()
+        },
+    )
+}
+
+fn kernel_costs(report: &Report, rows: &[KernelRow]) -> Table {
+    let headings = [
+        "first call",
+        "code",
+        "later calls",
+        "regs",
+        "spills",
+        "shared",
+        "occupancy",
+    ];
+    kernel_table(report, rows, &headings, |row| {
+        let size = |size: u32| or_blank((size > 0).then_some(size.into()), bytes);
+        vec![
+            or_blank(row.first_call, |first| time(first.total)),
+            or_blank(row.first_call.and(row.code.as_ref()), |code| match code {
+                Code::Compiled { .. } => "compiled".into(),
+                code => code.to_string(),
+            }),
+            or_blank(row.launch, |launch| time(launch.median)),
+            or_blank(row.registers, |registers| registers.to_string()),
+            size(row.spill_bytes),
+            size(row.shared_bytes),
+            or_blank(row.occupancy, |occupancy| {
+                percent(occupancy.fraction)
+                    + &or_blank(occupancy.limiter, |limiter| format!(" ({limiter})"))
+            }),
+        ]
+    })
+}
+
+fn kernel_rates(report: &Report, rows: &[KernelRow]) -> Table {
+    kernel_table(report, rows, &["GB/s", "of peak", "arithmetic"], |row| {
+        let peak = report.devices[row.device].peak_bandwidth;
+        vec![
+            or_blank(row.bytes_per_second, |rate| digits(rate / 1e9)),
+            or_blank(row.bytes_per_second.zip(peak), |(rate, peak)| {
+                percent(rate / peak as f64)
+            }),
+            or_blank(row.flops_per_second, |rate| scaled(rate, "FLOP/s")),
+        ]
+    })
+}
+
+fn range_table(report: &Report, rows: &[RangeRow]) -> Table {
+    let all = report.kernels.iter().map(|row| row.time.total).sum();
+    let headings = [
+        "calls",
+        "host total",
+        "mean",
+        "max",
+        "launches",
+        "kernel time",
+        "share",
+    ];
+    let mut table = Table::new(&["range"], &headings);
+    for row in rows {
+        let [_, total, calls, mean, _, max] = times(&row.time, row.time.count, all);
+        let name = "  ".repeat(row.depth.min(16)) + &row.name;
+        let kernels = [
+            row.launches.to_string(),
+            time(row.kernel_time),
+            share(row.kernel_time, all),
+        ];
+        let kernels = if row.launches > 0 {
+            kernels
+        } else {
+            Default::default()
+        };
+        table.row([name, calls, total, mean, max].into_iter().chain(kernels));
+    }
+    table
+}
+
+fn mark_table(rows: &[MarkRow]) -> Table {
+    let mut table = Table::new(&["mark"], &["count", "first at", "last at"]);
+    for row in rows {
+        table.row([
+            row.name.clone(),
+            row.count.to_string(),
+            time(row.first),
+            time(row.last),
+        ]);
+    }
+    table
+}
+
+fn copy_table(rows: &[CopyRow]) -> Table {
+    let all = rows.iter().map(|row| row.time.total).sum();
+    let mut table = Table::new(&["copy"], &[&TIMES[..], &["bytes", "GB/s"]].concat());
+    for row in rows {
+        let name = match row.direction {
+            Direction::Upload => "upload",
+            Direction::Download => "download",
+            Direction::OnDevice => "on device",
+        };
+        let rate = digits(row.bytes as f64 / row.time.total.as_nanos().max(1) as f64);
+        let times = times(&row.time, row.time.count, all);
+        table.row(
+            [name.into()]
+                .into_iter()
+                .chain(times)
+                .chain([bytes(row.bytes), rate]),
+        );
+    }
+    table
+}
+
+/// The short form has the few calls that take at least a hundredth of the time in calls.
+fn call_table(rows: &[CallRow], every_row: bool) -> Table {
+    let all: Duration = rows.iter().map(|row| row.time.total).sum();
+    let large = rows
+        .iter()
+        .take(SHORT_CALLS)
+        .filter(|row| row.time.total >= all / 100)
+        .count();
+    let (shown, rest) = rows.split_at(if every_row || large + 1 >= rows.len() {
+        rows.len()
+    } else {
+        large
+    });
+    let mut table = Table::new(&["driver call"], &TIMES);
+    for row in shown {
+        table.row(
+            [row.name.clone()]
+                .into_iter()
+                .chain(times(&row.time, row.time.count, all)),
+        );
+    }
+    if !rest.is_empty() {
+        let total = rest.iter().map(|row| row.time.total).sum();
+        let calls: u64 = rest.iter().map(|row| row.time.count).sum();
+        let sums = [
+            format!("({} others)", rest.len()),
+            share(total, all),
+            time(total),
+            calls.to_string(),
+        ];
+        table.row(sums.into_iter().chain(<[String; 3]>::default()));
+    }
+    table
+}
