@@ -1,1 +1,77 @@
 //! What the examples, tests and benchmarks of kernscope share.
+
+use std::env;
+use std::io::{self, Write};
+use std::sync::Once;
+
+use kernscope::{Arguments, Cache, Device, Error, IntoGrid, Launch, Result};
+
+/// The device that the suite runs on, as `KERNSCOPE_DEVICE` says.
+///
+/// Each test has a handle of its own, so that it gets no other test's faults.
+pub fn device() -> Device {
+    thread_local!(static DEVICE: Device = {
+        use_suite_cache();
+        Device::open().expect("the suite's device opens")
+    });
+    DEVICE.with(Device::clone)
+}
+
+/// Compiles `launch` to a cubin for `sm_90`, unless the suite is on a GPU, whose launch does that.
+///
+/// # Panics
+/// If it doesn't compile, or if NVRTC is missing and [`skip`] forbids that.
+pub fn compiles(launch: &Launch<impl Arguments>) {
+    if let Err(error) = try_compile(launch) {
+        panic!("{error}");
+    }
+}
+
+/// Checks that `launch` [`compiles`], launches it on the suite's [`device`], and waits for it.
+pub fn run(launch: Launch<impl Arguments>, grid: impl IntoGrid) -> Result<()> {
+    try_compile(&launch)?;
+    let device = device();
+    launch.on(&device).launch(grid)?;
+    device.synchronize()
+}
+
+/// Says once, past the test harness's capture, that checks which need NVRTC did not run.
+///
+/// # Panics
+/// With `KERNSCOPE_DEVICE=gpu` or `KERNSCOPE_TEST_NVRTC=required`, where nothing may be skipped.
+pub fn skip(missing: &Error) {
+    let is = |name, prefix| env::var(name).is_ok_and(|value| value.starts_with(prefix));
+    let required = is("KERNSCOPE_DEVICE", "gpu") || is("KERNSCOPE_TEST_NVRTC", "required");
+    assert!(!required, "{missing}");
+    static SAID: Once = Once::new();
+    SAID.call_once(|| {
+        let _ = writeln!(
+            io::stderr(),
+            "\nNOT RUN: compiling the kernels for a GPU. {missing}\n"
+        );
+    });
+}
+
+fn try_compile(launch: &Launch<impl Arguments>) -> Result<()> {
+    if device().is_gpu() {
+        return Ok(());
+    }
+    match launch.compile("sm_90") {
+        Ok(cubin) => assert!(cubin.bytes().starts_with(b"\x7fELF")),
+        Err(missing @ Error::Unavailable { .. }) => skip(&missing),
+        Err(error) => return Err(error),
+    }
+    Ok(())
+}
+
+/// Keeps the suite out of the user's own cache, unless `KERNSCOPE_CACHE` names one.
+fn use_suite_cache() {
+    static SET: Once = Once::new();
+    SET.call_once(|| {
+        if env::var_os("KERNSCOPE_CACHE").is_none() {
+            let beside_binary =
+                env::current_exe().map(|binary| binary.with_file_name("kernscope-cache"));
+            kernscope::set_cache(beside_binary.map_or(Cache::off(), Cache::folder));
+        }
+    });
+}

@@ -6,14 +6,20 @@
 extern crate self as kernscope;
 
 mod codegen;
+mod devices;
+mod dynamic;
 mod error;
+mod jit;
 mod lang;
 mod launch;
 mod profile;
+mod sync;
 
+pub use devices::{Buffer, Device};
 pub use error::{Error, Fault, Result};
+pub use jit::{Cache, set_cache, set_nvrtc};
 pub use lang::{DeviceType, Storable, Zeroable};
-pub use launch::{Arguments, Device, In, Launch, Out};
+pub use launch::{Arguments, Cubin, Extent, Grid, In, IntoGrid, Launch, Out, Queue};
 pub use profile::report::Report;
 pub use profile::{Log, Range, mark, range, report, set_log};
 

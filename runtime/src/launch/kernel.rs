@@ -3,6 +3,7 @@
 use std::any::TypeId;
 
 use super::chain::Chain;
+use super::stages::Stages;
 use crate::lang::Definition;
 
 /// One `#[kernel]` function.
@@ -11,7 +12,7 @@ pub struct Kernel {
     pub(crate) module: &'static str,
     pub(crate) file: &'static str,
     pub(crate) line: u32,
-    instances: Chain<TypeId, fn() -> Definition>,
+    instances: Chain<TypeId, Stages>,
 }
 
 impl Kernel {
@@ -34,16 +35,22 @@ impl Kernel {
 
 /// A kernel with one set of generic arguments.
 #[derive(Clone, Copy)]
-pub struct Instance(&'static fn() -> Definition);
+pub struct Instance(pub(super) &'static Stages);
 
 impl Instance {
     /// The instance of `kernel` whose generic arguments `key` stands for.
+    #[inline]
     pub fn new(kernel: &'static Kernel, key: TypeId, describe: fn() -> Definition) -> Self {
-        Self(kernel.instances.get_or_insert(key, || describe))
+        Self(
+            kernel
+                .instances
+                .get_or_insert(key, || Stages::new(kernel, describe)),
+        )
     }
 }
 
 /// A kernel's entry in the list of all kernels.
+#[allow(dead_code, reason = "read only through the list")]
 pub struct Listed {
     pub(crate) kernel: &'static Kernel,
     pub(crate) instances: &'static [fn() -> Instance],

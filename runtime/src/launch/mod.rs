@@ -2,19 +2,48 @@
 
 mod arguments;
 mod chain;
+mod cubin;
+mod grid;
 mod kernel;
+mod stages;
+
+use std::ffi::c_void;
+use std::{fmt, ptr, slice};
 
 pub use arguments::{Arguments, In, Out, read, value, write};
+pub(crate) use arguments::{Readable, Slice, Writable};
+pub use cubin::Cubin;
+pub use grid::{Extent, Grid, IntoGrid};
 pub use kernel::{Instance, Kernel, Listed};
+pub(crate) use stages::Translated;
 
-/// A processor that runs kernels.
-pub struct Device;
+use crate::codegen::abi::LaunchInfo;
+use crate::devices::{Call, refuse_fork};
+use crate::jit::{Machine, Sm};
+use crate::profile::Phases;
+use crate::{Device, Error, Result};
+use arguments::Then;
 
-/// A kernel with its arguments, ready to launch.
+/// The bytes of arguments that every GPU takes, less our own.
+const MAX_ARGUMENT_BYTES: usize = 4096 - size_of::<LaunchInfo>();
+
+/// A kernel with its arguments. Calling a `#[kernel]` function makes one.
+///
+/// ```
+/// use kernscope::{Arguments, Device, Grid, Launch, Result};
+///
+/// fn run(launch: Launch<impl Arguments>, device: &Device) -> Result<()> {
+///     println!("{}", launch.cuda_source()?);
+///     launch.on(device).shared_memory(64 << 10).launch(Grid::new(8, 128))?;
+///     device.synchronize()
+/// }
+/// ```
 #[must_use = "a kernel runs only once you call `.launch(grid)`"]
 pub struct Launch<A> {
     instance: Instance,
     arguments: A,
+    device: Option<Device>,
+    dynamic_shared: usize,
 }
 
 /// Pairs an instance with the arguments of its parameters, in order.
@@ -22,5 +51,200 @@ pub fn launch<A: Arguments>(instance: Instance, arguments: A) -> Launch<A> {
     Launch {
         instance,
         arguments,
+        device: None,
+        dynamic_shared: 0,
+    }
+}
+
+impl<A: Arguments> Launch<A> {
+    /// Says where to run. The default is the device of the buffers, and with no buffer it is what
+    /// [`Device::open`] opens.
+    pub fn on(self, queue: &impl Queue) -> Self {
+        Self {
+            device: Some(queue.device().clone()),
+            ..self
+        }
+    }
+
+    /// Gives each block this many bytes of dynamic shared memory, up to the device's limit.
+    pub fn shared_memory(self, bytes: usize) -> Self {
+        Self {
+            dynamic_shared: bytes,
+            ..self
+        }
+    }
+
+    /// Queues the kernel, after compiling it or fetching it from the cache if this is its first call.
+    ///
+    /// `grid` is a [`Grid`], or an extent to cover with at least that many threads. An extent's
+    /// block is that of `#[kernel(block = ..)]`, or else 256, (32, 8) or (32, 4, 2). With no
+    /// threads, nothing runs. A fault comes back from the next [`Device::synchronize`] or
+    /// [`Buffer::to_vec`](crate::Buffer::to_vec).
+    pub fn launch(self, grid: impl IntoGrid) -> Result<()> {
+        refuse_fork()?;
+        let device = self.device()?;
+        let kernel = self.instance.0.translated()?;
+        let refuse = |message| Error::Launch {
+            kernel: kernel.name.clone(),
+            message,
+        };
+
+        let block = kernel.program.block.map(|block| block.map(|n| n as usize));
+        let grid = grid.cover(block);
+        let Some(mut shape) = grid.shape(block).map_err(refuse)? else {
+            return Ok(());
+        };
+        let bytes = A::end(0);
+        if bytes > MAX_ARGUMENT_BYTES {
+            return Err(refuse(format!(
+                "its arguments take {bytes} bytes, and the limit is {MAX_ARGUMENT_BYTES}; pass the \
+                 large ones in a buffer"
+            )));
+        }
+
+        let stages::Loaded { function, probe } = kernel.loaded(device)?;
+        if grid.block_threads() > function.max_threads as usize {
+            return Err(refuse(format!(
+                "a block has {} threads, and the kernel's registers leave room for {}; use a \
+                 smaller block, or declare this one with `#[kernel(block = ..)]`",
+                grid.block_threads(),
+                function.max_threads
+            )));
+        }
+        let (fixed, dynamic, limit) = (
+            function.static_shared,
+            self.dynamic_shared,
+            device.facts().shared_limit,
+        );
+        if fixed.saturating_add(dynamic) > limit {
+            return Err(refuse(format!(
+                "a block has {fixed} bytes of static and {dynamic} of dynamic shared memory, and \
+                 the limit for both is {limit}"
+            )));
+        }
+        shape.dynamic_shared = dynamic as u32;
+
+        let mut pointers = Then(self.arguments.pointers(), ptr::null::<c_void>());
+        let count = size_of_val(&pointers) / size_of::<*const c_void>();
+        // SAFETY: `pointers` is nothing but pointers. The macro pairs each instance with the
+        // arguments of its parameters, which are borrowed until now and are on this device.
+        unsafe {
+            let arguments = slice::from_raw_parts_mut((&raw mut pointers).cast(), count);
+            let (program, channel) = (&kernel.program, device.channel());
+            device.launch(Call {
+                function,
+                program,
+                probe,
+                shape,
+                arguments,
+                channel,
+            })
+        }
+    }
+
+    /// The CUDA C that NVRTC gets for this kernel. It needs no GPU and no NVRTC.
+    pub fn cuda_source(&self) -> Result<String> {
+        let any = Machine::Cuda {
+            sm: Sm {
+                number: 0,
+                suffix: "",
+            },
+            driver: None,
+        };
+        self.instance.0.translated()?.source(any)
+    }
+
+    /// Compiles the kernel for an architecture such as `"sm_90"`, through the cache, where a later
+    /// launch on such a GPU finds it. It needs NVRTC, and no GPU.
+    pub fn compile(&self, architecture: &str) -> Result<Cubin> {
+        refuse_fork()?;
+        let (sm, kernel) = (Sm::parse(architecture)?, self.instance.0.translated()?);
+        let machine = Machine::Cuda { sm, driver: None };
+        let (binary, _) = kernel.build(machine, &mut Phases::default(), |binary, _| Ok(binary))?;
+        if binary.is_ptx {
+            return Err(Error::unavailable(format!(
+                "this NVRTC doesn't know {sm}, so it can't make a cubin for it; check the name, or \
+                 install a newer NVRTC"
+            )));
+        }
+        Ok(Cubin {
+            bytes: binary.code,
+            symbol: kernel.program.symbol.clone(),
+        })
+    }
+
+    /// The one device that the launch and its buffers are on.
+    #[inline]
+    fn device(&self) -> Result<&Device> {
+        let (mut chosen, mut stranger) = (self.device.as_ref(), None);
+        self.arguments.devices(&mut |device| {
+            if !chosen.get_or_insert(device).join(device) {
+                stranger = Some(device);
+            }
+        });
+        match (chosen, stranger) {
+            (Some(device), None) => Ok(device),
+            (None, _) => Device::implicit(),
+            (Some(device), Some(stranger)) => Err(Error::Launch {
+                kernel: self.instance.0.translated()?.name.clone(),
+                message: format!(
+                    "it would run on {}, and one of its buffers is on {}; a launch takes the \
+                     buffers of one device",
+                    device.facts().label,
+                    stranger.facts().label
+                ),
+            }),
+        }
+    }
+}
+
+impl<A> fmt::Debug for Launch<A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Launch")
+            .field(&self.instance.0.name())
+            .finish()
+    }
+}
+
+/// Where [`Launch::on`] can put a launch: a [`Device`], or a reference or `Arc` of one.
+///
+/// ```
+/// use kernscope::{Arguments, Launch, Queue, Result};
+///
+/// fn run(launch: Launch<impl Arguments>, queue: &impl Queue) -> Result<()> {
+///     launch.on(queue).launch(1)
+/// }
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "a kernel can't run on `{Self}`",
+    note = "pass a `&Device`"
+)]
+pub trait Queue: sealed::Queue {}
+
+impl<Q: sealed::Queue> Queue for Q {}
+
+mod sealed {
+    use crate::Device;
+
+    pub trait Queue {
+        fn device(&self) -> &Device;
+    }
+
+    impl Queue for Device {
+        fn device(&self) -> &Device {
+            self
+        }
+    }
+
+    impl<Q: Queue> Queue for &Q {
+        fn device(&self) -> &Device {
+            Q::device(self)
+        }
+    }
+
+    impl<Q: Queue> Queue for std::sync::Arc<Q> {
+        fn device(&self) -> &Device {
+            Q::device(self)
+        }
     }
 }

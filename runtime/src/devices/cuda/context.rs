@@ -1,0 +1,119 @@
+//! A GPU's primary context: its memory and its modules.
+
+use std::ffi::CString;
+use std::ptr::{self, NonNull};
+
+use cudarc::driver::sys::CUfunction_attribute::*;
+use cudarc::driver::sys::{CU_MEMHOSTALLOC_DEVICEMAP, CUcontext, CUdevice};
+
+use super::driver::{Api, OUT_OF_MEMORY};
+use crate::devices::Function;
+use crate::{Error, Result};
+
+/// The context that the CUDA runtime and other libraries use too. It is never released.
+#[derive(Clone, Copy)]
+pub struct Context {
+    api: &'static Api,
+    raw: CUcontext,
+}
+
+// SAFETY: any thread may use a context.
+unsafe impl Send for Context {}
+// SAFETY: the driver synchronises its use.
+unsafe impl Sync for Context {}
+
+impl Context {
+    pub fn retain(api: &'static Api, device: CUdevice) -> Result<Self> {
+        let mut raw = ptr::null_mut();
+        // SAFETY: the pointer is to a handle.
+        unsafe { api.cuDevicePrimaryCtxRetain(&mut raw, device)? };
+        Ok(Self { api, raw })
+    }
+
+    /// The driver, with this context current. Other code may have changed that since the last call.
+    #[inline]
+    pub fn enter(&self) -> Result<&'static Api> {
+        let mut current = ptr::null_mut();
+        // SAFETY: the pointer is to a handle, and the context is live.
+        unsafe {
+            if (self.api.cuCtxGetCurrent)(&mut current) != 0 || current != self.raw {
+                self.api.cuCtxSetCurrent(self.raw)?;
+            }
+        }
+        Ok(self.api)
+    }
+
+    pub fn allocate(&self, bytes: usize) -> Result<u64> {
+        let (api, mut address, mut free, mut total) = (self.enter()?, 0, 0, 0);
+        // SAFETY: the pointers are to integers.
+        unsafe {
+            match api.cuMemAlloc_v2(&mut address, bytes) {
+                Err(Error::Driver {
+                    code: OUT_OF_MEMORY,
+                    ..
+                }) => {
+                    let free = api
+                        .cuMemGetInfo_v2(&mut free, &mut total)
+                        .ok()
+                        .map(|()| free);
+                    Err(Error::OutOfMemory {
+                        requested: bytes,
+                        free,
+                    })
+                }
+                status => status.map(|()| address),
+            }
+        }
+    }
+
+    /// Pinned host memory, with its address for kernels.
+    pub fn allocate_mapped(&self, bytes: usize) -> Result<(NonNull<u8>, u64)> {
+        let (api, mut pointer, mut address) = (self.enter()?, ptr::null_mut(), 0);
+        // SAFETY: the second call gets what the first allocated.
+        unsafe {
+            api.cuMemHostAlloc(&mut pointer, bytes, CU_MEMHOSTALLOC_DEVICEMAP)?;
+            api.cuMemHostGetDevicePointer_v2(&mut address, pointer, 0)?;
+        }
+        let pointer = NonNull::new(pointer).ok_or(Error::OutOfMemory {
+            requested: bytes,
+            free: None,
+        })?;
+        Ok((pointer, address))
+    }
+
+    /// # Safety
+    /// `code` is a whole cubin, or PTX that ends in a zero.
+    pub unsafe fn load(&self, code: &[u8], symbol: &str) -> Result<Function> {
+        let (api, mut module, mut function) = (self.enter()?, ptr::null_mut(), ptr::null_mut());
+        let symbol = CString::new(symbol).unwrap_or_default();
+        // SAFETY: the caller vouches for the code, and the name is a C string.
+        unsafe {
+            api.cuModuleLoadData(&mut module, code.as_ptr())?;
+            api.cuModuleGetFunction(&mut function, module, symbol.as_ptr())?;
+        }
+        let get = |attribute| {
+            let mut value = 0;
+            // SAFETY: the function is loaded, and the pointer is to an integer.
+            unsafe { api.cuFuncGetAttribute(&mut value, attribute, function) }
+                .map(|()| value as u32)
+        };
+        Ok(Function {
+            handle: function as usize,
+            max_threads: get(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
+            static_shared: get(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)? as usize,
+            registers: Some(get(CU_FUNC_ATTRIBUTE_NUM_REGS)?),
+            local_bytes: get(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
+            ..Function::default()
+        })
+    }
+
+    /// Lets launches of `function` ask for this much dynamic shared memory.
+    pub fn allow_shared(&self, function: &Function, bytes: usize) -> Result<()> {
+        let attribute = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: the function stays loaded.
+        unsafe {
+            self.enter()?
+                .cuFuncSetAttribute(function.handle as _, attribute, bytes as _)
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! The CUDA device.
+
+mod clock;
+mod context;
+mod driver;
+mod ring;
+mod stream;
+
+use std::ffi::CStr;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+use cudarc::driver::sys::CUdevice;
+use cudarc::driver::sys::CUdevice_attribute::*;
+
+use super::backend::{Backend, Call, Facts, Function};
+use crate::codegen::Program;
+use crate::jit::{self, Binary, Machine, Sm};
+use crate::profile::{self, Activity, DeviceInfo, GpuInfo};
+use crate::{Error, Result};
+use context::Context;
+use driver::{Driver, Trouble};
+use stream::Stream;
+
+/// The shared memory that a block can have without asking.
+const DEFAULT_SHARED: usize = 48 << 10;
+
+struct Gpu {
+    context: Context,
+    stream: Arc<Stream>,
+    shared_limit: usize,
+}
+
+/// Why this machine has no GPU to use, if it hasn't.
+pub fn absence() -> Option<&'static str> {
+    match Driver::get() {
+        Err(Trouble::Absent(reason)) => Some(reason),
+        _ => None,
+    }
+}
+
+pub fn open(ordinal: usize) -> Result<(Facts, Box<dyn Backend>)> {
+    let driver = Driver::get().map_err(|(Trouble::Absent(reason) | Trouble::Broken(reason))| {
+        Error::unavailable(format!(
+            "cannot open GPU {ordinal}: {reason}. Install or repair the driver until `nvidia-smi` \
+             lists the GPU, or run on the CPU with KERNSCOPE_DEVICE=cpu or `Device::cpu()`"
+        ))
+    })?;
+    if ordinal >= driver.gpus {
+        return Err(Error::unavailable(format!(
+            "cannot open GPU {ordinal}: the driver sees {}, numbered from 0 (CUDA_VISIBLE_DEVICES \
+             can hide some)",
+            driver.gpus
+        )));
+    }
+
+    let opening = profile::begin(Activity::Context);
+    let mut device = 0;
+    // SAFETY: the pointer is to an integer.
+    unsafe { driver.api.cuDeviceGet(&mut device, ordinal as _)? };
+    let (info, machine, shared_limit) = describe(driver, device, ordinal)?;
+    jit::prepare(machine)?;
+    let context = Context::retain(&driver.api, device)?;
+    let queue = stream::Queue::new(context)?;
+    profile::hook_exit();
+
+    let name = info.name.clone();
+    let id = profile::add_device(DeviceInfo {
+        driver: driver.take_start_up(),
+        context: opening.end(),
+        ..info
+    });
+    let stream = Stream::new(id, queue);
+    let label = format!("GPU {ordinal}");
+    let facts = Facts {
+        id,
+        stream: stream.id,
+        name,
+        label,
+        machine,
+        shared_limit,
+    };
+    Ok((
+        facts,
+        Box::new(Gpu {
+            context,
+            stream,
+            shared_limit,
+        }),
+    ))
+}
+
+/// What the profile says of a GPU, its architecture, and its limit on a block's shared memory.
+fn describe(
+    driver: &Driver,
+    device: CUdevice,
+    ordinal: usize,
+) -> Result<(DeviceInfo, Machine, usize)> {
+    let (api, mut name, mut memory) = (&driver.api, [0; 256], 0);
+    // SAFETY: the pointers are to as much as the calls write.
+    unsafe {
+        api.cuDeviceGetName(name.as_mut_ptr(), 255, device)?;
+        api.cuDeviceTotalMem_v2(&mut memory, device)?;
+    }
+    let get = |attribute| {
+        let mut value = 0;
+        // SAFETY: the pointer is to an integer.
+        unsafe { api.cuDeviceGetAttribute(&mut value, attribute, device) }.map(|()| value as u32)
+    };
+    let number = 10 * get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
+        + get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+    let machine = Machine::Cuda {
+        sm: Sm { number, suffix: "" },
+        driver: Some(driver.version / 1000),
+    };
+    let kilohertz = u64::from(get(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE).unwrap_or(0));
+    let bus_bits = u64::from(get(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH).unwrap_or(0));
+    let gpu = GpuInfo {
+        ordinal: ordinal as u32,
+        driver_version: driver::version_text(driver.version),
+        memory_bytes: memory as u64,
+        // Two transfers a cycle.
+        peak_bandwidth: 2 * kilohertz * 1000 * bus_bits / 8,
+        threads_per_processor: get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
+        blocks_per_processor: get(CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR)?,
+        registers_per_processor: get(CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR)?,
+        shared_per_processor: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)?,
+        shared_reserved_per_block: get(CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK)?,
+    };
+    let info = DeviceInfo {
+        name: CStr::from_bytes_until_nul(&name)
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into(),
+        architecture: machine.to_string(),
+        processors: get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
+        gpu: Some(gpu),
+        ..DeviceInfo::default()
+    };
+    let shared_limit = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)? as usize;
+    Ok((info, machine, shared_limit.max(DEFAULT_SHARED)))
+}
+
+impl Backend for Gpu {
+    fn allocate(&self, bytes: usize) -> Result<u64> {
+        self.context.allocate(bytes)
+    }
+
+    fn allocate_mapped(&self, bytes: usize) -> Result<(NonNull<u8>, u64)> {
+        self.context.allocate_mapped(bytes)
+    }
+
+    unsafe fn free(&self, address: u64, _bytes: usize) {
+        // A context that fails here is lost with its memory, and the next wait says so.
+        if let (Ok(()), Ok(api)) = (self.stream.wait(), self.context.enter()) {
+            // SAFETY: it is an allocation, and the work that used it is done.
+            let _ = unsafe { api.cuMemFree_v2(address) };
+        }
+    }
+
+    unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise. `free` waits for the stream.
+        unsafe {
+            self.context
+                .enter()?
+                .cuMemsetD8Async(address, 0, bytes, self.stream.raw())
+        }
+    }
+
+    unsafe fn upload(&self, from: *const u8, address: u64, bytes: usize) -> Result<()> {
+        let (api, stream) = (self.context.enter()?, self.stream.raw());
+        // SAFETY: the caller's promise, which holds until the copy is over.
+        unsafe {
+            api.cuMemcpyHtoDAsync_v2(address, from, bytes, stream)?;
+            api.cuStreamSynchronize(stream)
+        }
+    }
+
+    unsafe fn download(&self, address: u64, to: *mut u8, bytes: usize) -> Result<()> {
+        let (api, stream) = (self.context.enter()?, self.stream.raw());
+        // SAFETY: the caller's promise, which holds until the copy is over.
+        unsafe {
+            api.cuMemcpyDtoHAsync_v2(to, address, bytes, stream)?;
+            api.cuStreamSynchronize(stream)
+        }
+    }
+
+    fn load(&self, program: &Program, binary: &Binary) -> Result<Function> {
+        // SAFETY: the code is NVRTC's output, fresh or with a checksum that matched.
+        unsafe { self.context.load(&binary.code, &program.symbol) }
+    }
+
+    unsafe fn launch(&self, call: Call) -> Result<()> {
+        let function = call.function;
+        let shared = function.static_shared + call.shape.dynamic_shared as usize;
+        if shared > DEFAULT_SHARED && !function.opted_in.load(Acquire) {
+            self.context
+                .allow_shared(function, self.shared_limit - function.static_shared)?;
+            function.opted_in.store(true, Release);
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.stream.launch(call) }
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.stream.wait()
+    }
+
+    fn while_idle(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        self.stream.while_idle(work)
+    }
+}

@@ -1,0 +1,235 @@
+//! The ring of time stamps, and the launches that wait for theirs.
+//!
+//! Launch number `n` owns column `n % STAMP_SLOTS`. When a quarter of the ring is full, one copy
+//! to pinned memory is queued behind it. Its stamps are read once that copy is over, which is long
+//! before the ring comes round, so the GPU never runs dry for the sake of the profile.
+
+use std::ops::Range;
+use std::ptr::{self, NonNull};
+
+use cudarc::driver::sys::{CUDA_MEMCPY2D, CUevent, CUevent_flags, CUmemorytype, CUstream};
+
+use super::clock::Clock;
+use super::context::Context;
+use super::driver::Api;
+use crate::Result;
+use crate::codegen::abi::{STAMP_LANES, STAMP_SLOTS, STAMP_STRIDE};
+use crate::profile::{self, KernelId, Launch, Nanos, StreamId, Turn};
+
+const PARTS: usize = 4;
+const PART: usize = STAMP_SLOTS / PARTS;
+const ROWS: usize = 1 + STAMP_LANES;
+const BYTES: usize = ROWS * STAMP_STRIDE * 8;
+
+pub struct Ring {
+    stream: CUstream,
+    stamps: u64,
+    /// The host's copy of the stamps.
+    mirror: NonNull<u64>,
+    /// For each part, an event behind its last copy.
+    copies: [CUevent; PARTS],
+    launches: Box<[Launch]>,
+    /// For each launch, when a wait for it returned, or `Nanos::MAX`.
+    over: Box<[Nanos]>,
+    clock: Clock,
+    /// Launches so far: given to the profile, with their copy queued, and made.
+    handed: usize,
+    copied: usize,
+    made: usize,
+    /// Launches that a wait has seen succeed.
+    confirmed: usize,
+    /// Launches up to the last one that was its kernel's first or second.
+    early: usize,
+}
+
+// SAFETY: the handles and the mirror belong to the ring, and any thread may use them.
+unsafe impl Send for Ring {}
+
+impl Ring {
+    /// # Safety
+    /// `stream` is a stream of `context` that outlives the ring. Each method's `api` must come from
+    /// entering that context.
+    pub unsafe fn new(context: Context, stream: CUstream) -> Result<Self> {
+        let mut ring = Self {
+            stream,
+            stamps: context.allocate(BYTES)?,
+            mirror: context.allocate_mapped(BYTES)?.0.cast(),
+            copies: [ptr::null_mut(); PARTS],
+            launches: vec![Launch::default(); STAMP_SLOTS].into(),
+            over: vec![Nanos::MAX; STAMP_SLOTS].into(),
+            clock: Clock::default(),
+            handed: 0,
+            copied: 0,
+            made: 0,
+            confirmed: 0,
+            early: 0,
+        };
+        let api = context.enter()?;
+        // SAFETY: the stamps were just allocated, and the pointers are to handles.
+        unsafe {
+            api.cuMemsetD8Async(ring.stamps, 0, BYTES, stream)?;
+            for event in &mut ring.copies {
+                api.cuEventCreate(event, CUevent_flags::CU_EVENT_DISABLE_TIMING as _)?;
+            }
+        }
+        // The driver sets up at the first copy, which would otherwise be in a kernel's first call.
+        ring.queue_copy(api, 0..1)?;
+        Ok(ring)
+    }
+
+    pub fn made(&self) -> usize {
+        self.made
+    }
+
+    /// The address of the next launch's column.
+    #[inline]
+    pub fn reserve(&mut self, api: &Api, id: StreamId) -> Result<u64> {
+        if self.made.is_multiple_of(PART) {
+            self.turn(api, id)?;
+        }
+        Ok(self.stamps + (self.made % STAMP_SLOTS * 8) as u64)
+    }
+
+    /// Records the launch that was given the reserved column.
+    #[inline]
+    pub fn push(&mut self, launch: Launch) {
+        let slot = self.made % STAMP_SLOTS;
+        (self.launches[slot], self.over[slot]) = (launch, Nanos::MAX);
+        self.made += 1;
+        if launch.turn != Turn::Later {
+            self.early = self.made;
+        }
+    }
+
+    /// Notes that a wait for the first `count` launches has just succeeded.
+    pub fn confirm(&mut self, count: usize) {
+        if count > self.confirmed.max(self.handed) {
+            self.over[(count - 1) % STAMP_SLOTS] = profile::now();
+        }
+        self.confirmed = self.confirmed.max(count);
+    }
+
+    /// Whether the stream is idle and the profile wants its launches now.
+    pub fn is_due(&self) -> bool {
+        let oldest = self.launches[self.handed % STAMP_SLOTS].enqueue.start;
+        self.confirmed == self.made
+            && self.handed < self.made
+            && profile::is_due(self.early > self.handed, oldest)
+    }
+
+    /// Waits for every launch and gives it to the profile, untimed if the context is lost.
+    pub fn flush(&mut self, api: Result<&Api>, id: StreamId) {
+        let _ = api.and_then(|api| {
+            self.copy_new(api)?;
+            self.collect(api, id, self.made)
+        });
+        while self.handed < self.made {
+            let slots = self.oldest(self.made);
+            self.handed += slots.len();
+            profile::hand_over(id, &self.launches[slots]);
+        }
+        self.copied = self.made;
+    }
+
+    /// How many launches no wait has confirmed, and the kernels of those that the ring remembers.
+    pub fn unconfirmed(&self) -> (usize, impl Iterator<Item = KernelId>) {
+        let remembered = self.confirmed.max(self.made.saturating_sub(STAMP_SLOTS))..self.made;
+        (
+            self.made - self.confirmed,
+            remembered.map(|n| self.launches[n % STAMP_SLOTS].kernel),
+        )
+    }
+
+    /// Leaves a full part, and makes sure that the next one is free.
+    #[cold]
+    fn turn(&mut self, api: &Api, id: StreamId) -> Result<()> {
+        self.copy_new(api)?;
+        self.collect(api, id, (self.made + PART).saturating_sub(STAMP_SLOTS))
+    }
+
+    /// Every part is copied as it fills, so the launches that are new lie in one part.
+    fn copy_new(&mut self, api: &Api) -> Result<()> {
+        if self.copied < self.made {
+            let first = self.copied % STAMP_SLOTS;
+            self.queue_copy(api, first..first + self.made - self.copied)?;
+            self.copied = self.made;
+        }
+        Ok(())
+    }
+
+    fn queue_copy(&self, api: &Api, slots: Range<usize>) -> Result<()> {
+        let copy = CUDA_MEMCPY2D {
+            srcXInBytes: slots.start * 8,
+            srcY: 0,
+            srcMemoryType: CUmemorytype::CU_MEMORYTYPE_DEVICE,
+            srcHost: ptr::null(),
+            srcDevice: self.stamps,
+            srcArray: ptr::null_mut(),
+            srcPitch: STAMP_STRIDE * 8,
+            dstXInBytes: slots.start * 8,
+            dstY: 0,
+            dstMemoryType: CUmemorytype::CU_MEMORYTYPE_HOST,
+            dstHost: self.mirror.as_ptr().cast(),
+            dstDevice: 0,
+            dstArray: ptr::null_mut(),
+            dstPitch: STAMP_STRIDE * 8,
+            WidthInBytes: slots.len() * 8,
+            Height: ROWS,
+        };
+        // SAFETY: the columns lie inside both allocations, which are never freed.
+        unsafe {
+            api.cuMemcpy2DAsync_v2(&copy, self.stream)?;
+            api.cuEventRecord(self.copies[slots.start / PART], self.stream)
+        }
+    }
+
+    /// Gives the profile the first `needed` launches, and any more whose stamps have arrived.
+    fn collect(&mut self, api: &Api, id: StreamId, needed: usize) -> Result<()> {
+        while self.handed < self.copied {
+            let slots = self.oldest(self.copied);
+            let copy = self.copies[slots.start / PART];
+            // SAFETY: the event is live.
+            unsafe {
+                if self.handed < needed {
+                    api.cuEventSynchronize(copy)?;
+                } else if api.cuEventQuery(copy).is_err() {
+                    break;
+                }
+            }
+            self.time(slots.clone());
+            self.handed += slots.len();
+            profile::hand_over(id, &self.launches[slots]);
+        }
+        Ok(())
+    }
+
+    /// The columns of the oldest launches that aren't handed over, within a part and below `limit`.
+    fn oldest(&self, limit: usize) -> Range<usize> {
+        let first = self.handed % STAMP_SLOTS;
+        first..first + (limit - self.handed).min(PART - first % PART)
+    }
+
+    /// Fills in the runs of launches whose stamps are in the mirror.
+    fn time(&mut self, slots: Range<usize>) {
+        let row = |row: usize| {
+            // SAFETY: these columns of the mirror are written, and no queued copy covers them.
+            unsafe {
+                let first = self.mirror.add(row * STAMP_STRIDE + slots.start);
+                NonNull::slice_from_raw_parts(first, slots.len()).as_ref()
+            }
+        };
+        let mut ends = [0; PART];
+        for lane in (1..ROWS).map(row) {
+            ends.iter_mut()
+                .zip(lane)
+                .for_each(|(end, &stamp)| *end = stamp.max(*end));
+        }
+        let now = profile::now();
+        for ((slot, &start), &end) in slots.clone().zip(row(0)).zip(&ends) {
+            let launch = &mut self.launches[slot];
+            launch.run =
+                self.clock
+                    .place(start, end, launch.enqueue.start, self.over[slot].min(now));
+        }
+    }
+}

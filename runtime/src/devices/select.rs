@@ -1,0 +1,88 @@
+//! Choosing a processor, and opening each one once.
+
+use std::env;
+use std::sync::Mutex;
+
+use super::backend::{Backend, Facts};
+use super::mailbox::Mailboxes;
+use super::{cpu, cuda};
+use crate::sync::lock;
+use crate::{Error, Result, jit, profile};
+
+/// An open processor. It stays open until the process ends.
+pub struct Processor {
+    pub facts: Facts,
+    pub backend: Box<dyn Backend>,
+    pub mailboxes: Mailboxes,
+}
+
+/// What `KERNSCOPE_DEVICE` asks for, or else the best there is.
+pub fn preferred() -> Result<&'static Processor> {
+    let value = env::var_os("KERNSCOPE_DEVICE").unwrap_or_default();
+    match &*value.to_string_lossy() {
+        "" => {
+            start()?;
+            match cuda::absence() {
+                Some(reason) => cpu(reason),
+                None => gpu(0),
+            }
+        }
+        "cpu" => cpu("KERNSCOPE_DEVICE is `cpu`"),
+        "gpu" => gpu(0),
+        other => match other.strip_prefix("gpu:").map(str::parse) {
+            Some(Ok(ordinal)) => gpu(ordinal),
+            _ => Err(Error::setting(
+                "KERNSCOPE_DEVICE",
+                other,
+                "`cpu`, `gpu` or `gpu:N`",
+            )),
+        },
+    }
+}
+
+pub fn cpu(reason: &str) -> Result<&'static Processor> {
+    once(None, || cpu::open(reason))
+}
+
+pub fn gpu(ordinal: usize) -> Result<&'static Processor> {
+    once(Some(ordinal), || cuda::open(ordinal))
+}
+
+fn once(
+    gpu: Option<usize>,
+    open: impl FnOnce() -> Result<(Facts, Box<dyn Backend>)>,
+) -> Result<&'static Processor> {
+    static OPEN: Mutex<Vec<(Option<usize>, &Processor)>> = Mutex::new(Vec::new());
+    start()?;
+    let mut all = lock(&OPEN);
+    let processor = match all.iter().find(|(key, _)| *key == gpu) {
+        Some(&(_, processor)) => processor,
+        None => {
+            let (facts, backend) = open()?;
+            let mailboxes = Mailboxes::default();
+            let processor = &*Box::leak(Box::new(Processor {
+                facts,
+                backend,
+                mailboxes,
+            }));
+            all.push((gpu, processor));
+            processor
+        }
+    };
+    jit::prepare(processor.facts.machine)?;
+    Ok(processor)
+}
+
+fn start() -> Result<()> {
+    refuse_fork()?;
+    profile::start().map_err(|bad| Error::setting(bad.variable, bad.value, bad.expected))
+}
+
+/// A forked child has neither the driver's state nor our threads, and its locks may be held.
+#[inline]
+pub fn refuse_fork() -> Result<()> {
+    match profile::is_forked() {
+        true => Err(Error::Forked),
+        false => Ok(()),
+    }
+}

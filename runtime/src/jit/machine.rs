@@ -1,0 +1,68 @@
+//! What machine code is made for.
+
+use std::fmt;
+
+use crate::codegen::Target;
+use crate::{Error, Result};
+
+/// A processor to compile for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Machine {
+    /// A GPU, with the major CUDA version of the driver that will load the code, if known.
+    Cuda {
+        sm: Sm,
+        driver: Option<u32>,
+    },
+    Cpu,
+}
+
+/// A GPU architecture, such as `sm_90` or `sm_90a`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sm {
+    pub number: u32,
+    pub suffix: &'static str,
+}
+
+impl Machine {
+    /// The flavour of C that its compiler takes.
+    pub fn target(self) -> Target {
+        match self {
+            Self::Cuda { .. } => Target::Cuda { stamps: true },
+            Self::Cpu => Target::Cpu,
+        }
+    }
+}
+
+impl Sm {
+    pub fn parse(text: &str) -> Result<Self> {
+        let suffix = ["a", "f"]
+            .into_iter()
+            .find(|s| text.ends_with(s))
+            .unwrap_or("");
+        text[..text.len() - suffix.len()]
+            .strip_prefix("sm_")
+            .filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()))
+            .and_then(|digits| digits.parse().ok())
+            .map(|number| Self { number, suffix })
+            .ok_or_else(|| {
+                let expected =
+                    "`sm_` and a compute capability, such as `sm_80`, `sm_90` or `sm_90a`";
+                Error::setting("the architecture", text, expected)
+            })
+    }
+}
+
+impl fmt::Display for Sm {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "sm_{}{}", self.number, self.suffix)
+    }
+}
+
+impl fmt::Display for Machine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cuda { sm, .. } => sm.fmt(f),
+            Self::Cpu => f.write_str(std::env::consts::ARCH),
+        }
+    }
+}
