@@ -22,10 +22,8 @@ pub trait Backend: Send + Sync {
     /// Memory that the host can read while kernels write it, never freed: its pointer and address.
     fn allocate_mapped(&self, bytes: usize) -> Result<(NonNull<u8>, u64)>;
 
-    /// Frees an allocation once queued work is done with it.
-    ///
     /// # Safety
-    /// These are the address and size of an allocation that no later work uses.
+    /// These are the address and size of an allocation that no work, queued or later, uses.
     unsafe fn free(&self, address: u64, bytes: usize);
 
     /// # Safety

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::backend::ALIGNMENT;
 use super::refuse_fork;
 use crate::launch::{Readable, Slice, Writable};
-use crate::profile::{self, Activity};
+use crate::profile::Activity;
 use crate::{Device, Error, In, Out, Result, Storable, Zeroable};
 
 /// An array in a device's memory, made by [`Device::upload`] or [`Device::zeros`].
@@ -77,9 +77,7 @@ impl<T: Storable> Buffer<T> {
         let buffer = Self::uninitialised(device, data.len())?;
         if buffer.bytes() > 0 {
             // Earlier launches hold the copy up, and that time is not the copy's.
-            let waiting = device.begin(Activity::Wait);
-            device.backend().wait()?;
-            drop(waiting);
+            device.wait()?;
             let _copying = device.begin(Activity::Upload).bytes(buffer.bytes());
             // SAFETY: the buffer is new, and as long as `data`.
             unsafe {
@@ -139,9 +137,10 @@ impl<T: Storable> Buffer<T> {
 
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
-        if self.bytes() > 0 && !profile::is_forked() {
+        // A device that can't be waited for is lost with its memory, and the next wait says so.
+        if self.bytes() > 0 && self.device.wait().is_ok() {
             let _freeing = self.device.begin(Activity::Free).bytes(self.bytes());
-            // SAFETY: this is the allocation, and nothing borrows it.
+            // SAFETY: this is the allocation, nothing borrows it, and its launches are over.
             unsafe { self.device.backend().free(self.address, self.bytes()) };
         }
     }

@@ -70,14 +70,18 @@ impl Device {
 
     /// Waits for every launch so far, and fails with the first fault among them.
     pub fn synchronize(&self) -> Result<()> {
-        refuse_fork()?;
-        let waiting = self.begin(Activity::Wait);
-        self.backend().wait()?;
-        drop(waiting);
+        self.wait()?;
         self.0
             .processor
             .mailboxes
             .deliver(self.0.mailbox, self.backend())
+    }
+
+    /// Waits for every launch so far, and leaves their faults for later.
+    pub(super) fn wait(&self) -> Result<()> {
+        refuse_fork()?;
+        let _waiting = self.begin(Activity::Wait);
+        self.backend().wait()
     }
 
     fn new(processor: &'static Processor) -> Result<Self> {

@@ -231,3 +231,7 @@ unsafe fn pause(thread: *mut Thread, pause: Pause) -> u32 {
     // SAFETY: such a thread's executor is the yielder of its fiber.
     unsafe { (*(*thread).executor.cast::<Pauser>()).suspend(pause) }
 }
+
+#[cfg(test)]
+#[path = "block_tests.rs"]
+mod tests;

@@ -67,7 +67,7 @@ impl Backend for Cpu {
     }
 
     unsafe fn free(&self, address: u64, bytes: usize) {
-        // SAFETY: it was allocated with this layout, and a launch is over when its call returns.
+        // SAFETY: it was allocated with this layout.
         unsafe {
             alloc::dealloc(
                 address as *mut u8,

@@ -152,15 +152,14 @@ impl Backend for Gpu {
     }
 
     unsafe fn free(&self, address: u64, _bytes: usize) {
-        // A context that fails here is lost with its memory, and the next wait says so.
-        if let (Ok(()), Ok(api)) = (self.stream.wait(), self.context.enter()) {
+        if let Ok(api) = self.context.enter() {
             // SAFETY: it is an allocation, and the work that used it is done.
             let _ = unsafe { api.cuMemFree_v2(address) };
         }
     }
 
     unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()> {
-        // SAFETY: the caller's promise. `free` waits for the stream.
+        // SAFETY: the caller's promise. A buffer waits for the stream before it is freed.
         unsafe {
             self.context
                 .enter()?
