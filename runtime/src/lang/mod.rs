@@ -1,30 +1,35 @@
-//! The kernel language: its types, and what a macro records of a function.
+//! The kernel language: its types and intrinsics, and what a macro records of a function.
 
-/// A function's tree, with the facts that rustc inferred for one set of generic arguments.
-pub struct Definition {}
+// These are public only to the macros' output.
+#[allow(missing_docs)]
+pub mod facts;
+#[allow(missing_docs)]
+pub mod methods;
+#[allow(missing_docs)]
+pub mod resolve;
+#[allow(missing_docs)]
+pub mod tree;
+#[allow(missing_docs)]
+pub mod ty;
+#[allow(missing_docs)]
+pub mod witness;
 
-/// A type that kernel code can use.
-pub trait DeviceType {}
+pub mod gpu;
+mod numbers;
+mod special;
+mod types;
 
-/// A type that buffers and kernel arguments can hold.
-///
-/// # Safety
-/// The type has the layout of its C twin, and no torn write makes it invalid.
-pub unsafe trait Storable: DeviceType + Copy + Send + Sync + 'static {}
+pub use facts::Definition;
+pub use numbers::{Float, Integer, Number};
+pub use types::{DeviceType, Storable, Zeroable};
 
-/// A [`Storable`] type for which all-zero bytes are a value.
-///
-/// # Safety
-/// All-zero bytes are a valid value of the type.
-pub unsafe trait Zeroable: Storable {}
-
-macro_rules! scalars {
-    ($($ty:ty)*) => {$(
-        impl DeviceType for $ty {}
-        // SAFETY: a scalar has C's layout and is written whole.
-        unsafe impl Storable for $ty {}
-        // SAFETY: zero is a value of every scalar.
-        unsafe impl Zeroable for $ty {}
-    )*};
+/// What the compiler may do to floating-point arithmetic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Math {
+    /// Nothing: every operation rounds as in Rust.
+    Exact,
+    /// Fuse a multiplication with an addition.
+    Fused,
+    /// Also approximate division, roots and transcendental functions, and flush subnormals.
+    Fast,
 }
-scalars!(bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64);

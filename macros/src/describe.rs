@@ -1,0 +1,133 @@
+//! Assembles the code that gives the runtime a function's `Definition`: its tree, its witness, and
+//! the facts read from that.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Block, GenericParam, Item, Stmt};
+
+use crate::errors::Errors;
+use crate::lower::{Lowerer, option};
+use crate::signature::{Signature, ungroup};
+use crate::tokens::{runtime, text};
+
+/// An expression of type `Definition`. After an error it is a stub, so that no second error follows.
+pub fn definition(signature: &Signature, mut body: Block, errors: &mut Errors) -> TokenStream {
+    let errors_before = errors.count();
+    let items = hoist_items(&mut body, errors);
+    let own_name = if signature.is_free {
+        text(&signature.name)
+    } else {
+        String::new()
+    };
+    let mut lower = Lowerer::new(own_name, body.brace_token.span.open(), errors);
+    let at = lower.at(signature.name.span());
+
+    // The signature's types are named outside the block that has the body's items, as in Rust.
+    let (mut outer, mut bind, mut params) = (Vec::new(), Vec::new(), Vec::new());
+    let mut typed_slot = |lower: &mut Lowerer, ty: &syn::Type| {
+        let slot = lower.fresh(ty.span());
+        outer.push(quote!(let #slot = __ks::slot::<#ty>();));
+        slot
+    };
+    for (pat, ty) in &signature.params {
+        let slot = typed_slot(&mut lower, ty);
+        let fact = (!signature.is_closure(ty)).then(|| lower.type_fact(&slot));
+        let mut pat = pat.clone();
+        let (tree, fact) = (lower.parameter(&mut pat), option(fact));
+        let read_only = matches!(ungroup(ty), syn::Type::Reference(to) if to.mutability.is_none());
+        params.push(quote!(t::Param { pat: #tree, ty: #fact, read_only: #read_only }));
+        bind.push(quote!(let #pat = *__ks::peek(#slot);));
+    }
+    let result_slot = typed_slot(&mut lower, &signature.result);
+    let result = lower.type_fact(&result_slot);
+    let tree = lower.block(&mut body);
+
+    let Lowerer {
+        hoisted,
+        facts,
+        probes,
+        bindings,
+        file,
+        ..
+    } = lower;
+    if errors.count() > errors_before {
+        return quote!(loop {});
+    }
+    let name = text(&signature.name);
+    let bindings = bindings.iter().map(|(name, mutable)| {
+        let name = if name == "__self" {
+            "self".into()
+        } else {
+            text(name)
+        };
+        quote!(t::Binding(#name, #mutable))
+    });
+    let generics = signature.generics.iter().filter_map(|param| match param {
+        GenericParam::Type(syn::TypeParam { ident, .. }) => {
+            Some(quote!(__ks::type_name::<#ident>()))
+        }
+        GenericParam::Const(syn::ConstParam { ident, .. }) => Some(quote!(&#ident)),
+        GenericParam::Lifetime(_) => None,
+    });
+    let generics = generics.map(|shown| quote!(::std::string::ToString::to_string(#shown)));
+    let witness = quote_spanned!(body.brace_token.span=> { loop {}; #(#bind)* #body });
+    let (runtime, count) = (runtime(), facts.len());
+    quote! {{
+        use #runtime::__private as __ks;
+        use __ks::{ByName as _, NotByName as _, Owner as _};
+        use #runtime::Float as _;
+        static __TREE: __ks::tree::Function = {
+            use ::core::option::Option::{None, Some};
+            use __ks::tree::{self as t, Expr as E, Pat as P, Stmt as S};
+            t::Function {
+                name: #name,
+                file: #file,
+                at: #at,
+                params: &[#(#params),*],
+                result: #result,
+                bindings: &[#(#bindings),*],
+                body: #tree,
+            }
+        };
+        let __generics = ::std::vec![#(#generics),*];
+        #(#outer)*
+        {
+            #(#items)*
+            #(#hoisted)*
+            if false {
+                loop {}
+                __ks::witness(#result_slot, || #witness);
+                #(#probes)*
+            }
+            let mut __facts = __ks::Facts::new(#count);
+            #(#facts;)*
+            __ks::Definition::new(&__TREE, __facts, __generics)
+        }
+    }}
+}
+
+/// Takes the items out of a body's outermost block. Constants are read outside the witness, and
+/// only these items are in scope in all of it.
+fn hoist_items(body: &mut Block, errors: &mut Errors) -> Vec<Item> {
+    let mut items = Vec::new();
+    for stmt in std::mem::take(&mut body.stmts) {
+        match stmt {
+            Stmt::Item(item @ (Item::Const(_) | Item::Type(_) | Item::Use(_))) => items.push(item),
+            Stmt::Item(Item::Fn(function)) => {
+                errors.add(
+                    function.sig,
+                    "move this function outside, and add `#[device]`; or use a closure",
+                );
+            }
+            Stmt::Item(item) => {
+                errors.add(
+                    item,
+                    "device code can declare only `const`, `type` and `use`; move this outside",
+                );
+            }
+            other => body.stmts.push(other),
+        }
+    }
+    items
+}

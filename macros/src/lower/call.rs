@@ -1,0 +1,261 @@
+//! Paths and calls. The witness calls the real item, and a fact finds its device twin.
+//!
+//! Rust's naming conventions say what a path is meant to be; rustc then checks that it is.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::punctuated::Punctuated;
+use syn::{Expr, ExprPath, Lit, Path, PathArguments, Token};
+
+use super::{Lowerer, call, deref, path, unwrapped};
+use crate::signature::self_name;
+use crate::tokens::{first_span, last_span, name_hash, text};
+
+/// Functions that give a constant.
+const CONSTANT: &str = "default size_of align_of";
+/// Functions of the standard library that the runtime has twins for.
+const STD: &str = "min max swap replace from_fn";
+/// Prefixes of kernscope's own functions. A function of the user's may hide one of these.
+const PRELUDE: &str = "atomic_ block_ dynamic_shared fence_ global_id grid_ lane_id load_vector ptx shared \
+    shuffle store_vector sync_ thread_id warp_ drop";
+/// Methods that can be called on a number whose type rustc has not settled yet.
+const NUMERIC: &str = "min max clamp clone abs signum floor ceil round trunc fract recip sqrt rsqrt cbrt powi \
+    powf pow exp exp2 ln log log2 log10 hypot sin cos tan asin acos atan atan2 sinh cosh tanh erf erfc \
+    mul_add copysign to_f32 to_f64 rem_euclid div_euclid is_nan is_finite wrapping_add wrapping_sub \
+    wrapping_mul saturating_add saturating_sub checked_add checked_sub checked_mul count_ones rotate_left";
+/// Methods that need a heap.
+const ALLOCATING: &str = "collect to_vec to_string to_owned";
+
+fn listed(list: &str, name: &Ident) -> bool {
+    list.split_whitespace().any(|word| name == word)
+}
+
+pub fn is_scalar(name: &Ident) -> bool {
+    listed(
+        "bool u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f16 bf16 f32 f64",
+        name,
+    )
+}
+
+pub(super) fn is_capitalised(name: &Ident) -> bool {
+    text(name)
+        .trim_start_matches('_')
+        .starts_with(|c: char| c.is_ascii_uppercase())
+}
+
+/// Whether a path's last segment belongs to a type, and not to a module.
+pub(super) fn through_type(path: &Path) -> bool {
+    let owner = path.segments.iter().nth_back(1);
+    owner.is_some_and(|owner| {
+        is_capitalised(&owner.ident) || is_scalar(&owner.ident) || !owner.arguments.is_none()
+    })
+}
+
+fn last_name(path: &ExprPath) -> Ident {
+    let last = path.path.segments.last();
+    last.map_or_else(|| format_ident!("_"), |last| last.ident.clone())
+}
+
+impl Lowerer<'_> {
+    fn local_path(&mut self, expr: &mut ExprPath) -> Option<TokenStream> {
+        if let Some(this) = expr.path.get_ident().filter(|name| *name == "self") {
+            expr.path = self_name(this.span()).into();
+        }
+        self.local(expr.path.get_ident().filter(|_| expr.qself.is_none())?)
+    }
+
+    /// A path that is not called: a variable or a constant.
+    pub(super) fn value(&mut self, expr: &mut Expr) -> TokenStream {
+        let Expr::Path(path) = expr else {
+            return self.expr(expr);
+        };
+        self.local_path(path).unwrap_or_else(|| self.constant(expr))
+    }
+
+    /// A callee or an argument, which may be the path of a function.
+    fn callable(&mut self, expr: &mut Expr) -> TokenStream {
+        let Expr::Path(function) = unwrapped(expr) else {
+            return self.expr(expr);
+        };
+        if let Some(local) = self.local_path(function) {
+            return local;
+        }
+        if is_capitalised(&last_name(function)) {
+            return self.constant(expr);
+        }
+        let (function, name) = (function.clone(), last_name(function));
+        let item = self.hoist(name.span(), &function);
+        let fact = match function.qself.is_some() || through_type(&function.path) {
+            true => self.associated(function, &item),
+            false => self.free_function(function.path, &item),
+        };
+        *expr = path(&item);
+        let fact = self.fact(name.span(), fact);
+        quote!(E::Item(#fact))
+    }
+
+    fn free_function(&mut self, mut path: Path, item: &Ident) -> TokenStream {
+        let span = item.span();
+        let Some(last) = path.segments.last_mut() else {
+            return quote!();
+        };
+        let (name, turbofish) = (last.ident.clone(), std::mem::take(&mut last.arguments));
+        // rustc calls an import ambiguous when a macro's item hides one from a glob.
+        if PRELUDE
+            .split_whitespace()
+            .any(|prefix| text(&name).starts_with(prefix))
+        {
+            return quote_spanned!(span=> function(#path::describe #turbofish(#item), &#item));
+        }
+        // An import hides the outer name only in the namespaces where its path leads somewhere.
+        let fallback = match listed(STD, &name) {
+            true => quote!(__ks::std_twins::#name),
+            false => quote!(__ks::HostFunction),
+        };
+        quote_spanned! {span=>
+            function({ type __Device = #fallback; { use #path as __Device; __Device::describe #turbofish(#item) } }, &#item)
+        }
+    }
+
+    fn associated(
+        &mut self,
+        ExprPath {
+            qself, mut path, ..
+        }: ExprPath,
+        item: &Ident,
+    ) -> TokenStream {
+        let span = item.span();
+        let Some(last) = path.segments.pop().map(|last| last.into_value()) else {
+            return quote!();
+        };
+        let owner = match qself {
+            Some(syn::QSelf {
+                ty, position: 0, ..
+            }) if path.segments.is_empty() => quote!(<#ty>::),
+            Some(qself) => {
+                return self.refuse(
+                    qself.ty,
+                    "call this as `Type::function`, without `as Trait`",
+                );
+            }
+            None => quote!(#path),
+        };
+        let (owner, own) = (
+            self.hoist(span, quote_spanned!(span=> #owner __owner())),
+            self.slot(span),
+        );
+        if last.ident == "from" {
+            return quote_spanned!(span=> from(#owner, #own, #item));
+        }
+        let hash = name_hash(&last.ident);
+        if let PathArguments::AngleBracketed(turbofish) = last.arguments {
+            self.probes.push(quote_spanned!(span=> __ks::twin::<#hash, _, _, _>(#owner, #own, #item).__turbofish #turbofish();));
+        }
+        quote_spanned!(span=> associated::<#hash, _, _, _>(#owner, #own, #item, #item))
+    }
+
+    /// `text_first` lets the first argument be a string literal.
+    fn arguments(
+        &mut self,
+        args: &mut Punctuated<Expr, Token![,]>,
+        text_first: bool,
+    ) -> Vec<TokenStream> {
+        let lower = |(index, arg): (usize, &mut Expr)| match unwrapped(arg) {
+            Expr::Lit(syn::ExprLit {
+                lit: Lit::Str(text),
+                ..
+            }) if text_first && index == 0 => {
+                let text = text.value();
+                quote!(E::Text(#text))
+            }
+            _ => self.callable(arg),
+        };
+        args.iter_mut().enumerate().map(lower).collect()
+    }
+
+    pub(super) fn call(&mut self, expr: &mut Expr) -> TokenStream {
+        let (first, last) = (first_span(expr), last_span(expr));
+        let Expr::Call(e) = expr else { return quote!() };
+        let mut text_first = false;
+        if let Expr::Path(callee) = unwrapped(&mut e.func)
+            && self.local_path(callee).is_none()
+        {
+            let (name, path) = (last_name(callee), callee.path.clone());
+            if let Some(heap) = path
+                .segments
+                .iter()
+                .find(|s| listed("Vec String Box HashMap", &s.ident))
+            {
+                let message = format!(
+                    "a kernel has no heap, and so no `{}`; use an array `[T; N]` or a buffer",
+                    heap.ident
+                );
+                return self.refuse(path, message);
+            }
+            if e.args.is_empty() && listed(CONSTANT, &name) {
+                return self.constant(expr);
+            }
+            if is_capitalised(&name) {
+                let fields = e.args.iter_mut().enumerate().map(|(index, arg)| {
+                    let (name, value) = (index.to_string(), self.expr(arg));
+                    quote!((#name, #value))
+                });
+                let fields: Vec<_> = fields.collect();
+                let slot = self.tie(expr, first, last);
+                let (variant, ty) = (self.variant_of(&path, &slot), self.type_fact(&slot));
+                return quote!(E::Construct(#variant, #ty, &[#(#fields),*], None));
+            }
+            if path.is_ident(&self.name) {
+                return self.refuse(
+                    path,
+                    "device code can't be recursive; write a loop, with an array as its stack",
+                );
+            }
+            text_first = name == "ptx";
+        }
+        let (at, callee) = (self.at(first), self.callable(&mut e.func));
+        let args = self.arguments(&mut e.args, text_first);
+        quote!(E::Call(&#callee, &[#(#args),*], #at))
+    }
+
+    pub(super) fn method_call(&mut self, expr: &mut Expr) -> TokenStream {
+        let (first, last) = (first_span(expr), last_span(expr));
+        let Expr::MethodCall(e) = expr else {
+            return quote!();
+        };
+        let (name, span) = (e.method.clone(), e.method.span());
+        let receiver = self.expr(&mut e.receiver);
+        if listed(ALLOCATING, &name) {
+            return self.refuse(
+                name,
+                "a kernel has no heap; use an array `[T; N]` or a buffer",
+            );
+        }
+        let (at, args) = (self.at(span), self.arguments(&mut e.args, name == "expect"));
+        let hash = name_hash(&name);
+        let fact = if name == "into" {
+            let from = self.see(&mut e.receiver);
+            let to = self.tie(expr, first, last);
+            quote_spanned!(span=> conversion(#to, #from))
+        } else if e.turbofish.is_none() && listed(NUMERIC, &name) {
+            let (mut slot, own) = (self.see(&mut e.receiver), self.slot(span));
+            slot.set_span(slot.span().located_at(span));
+            quote_spanned!(span=> method::<#hash, _, _>(#slot, #own))
+        } else {
+            let (slot, own, inner) = (self.slot(span), self.slot(span), &e.receiver);
+            let proxy = quote_spanned!(span=> proxy::<#hash, _, _>);
+            *e.receiver = deref(
+                first,
+                call(
+                    span,
+                    proxy,
+                    quote_spanned!(span=> #slot, #own, &(#inner)),
+                    span,
+                ),
+            );
+            quote_spanned!(span=> method::<#hash, _, _>(#slot, #own))
+        };
+        let fact = self.fact(span, fact);
+        quote!(E::Method(#fact, &[#receiver, #(#args),*], #at))
+    }
+}

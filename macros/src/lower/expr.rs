@@ -1,0 +1,405 @@
+//! Expressions: literals, places, operators and aggregates.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{BinOp, Expr, Lit, RangeLimits, Stmt, Type, UnOp, parse_quote_spanned};
+
+use super::{Lowerer, MAX_DEPTH, member_name, option, path, unwrapped};
+use crate::signature::ungroup;
+use crate::tokens::{first_span, last_span};
+
+impl Lowerer<'_> {
+    pub(super) fn expr(&mut self, expr: &mut Expr) -> TokenStream {
+        if self.depth == MAX_DEPTH {
+            let message =
+                format!("this is more than {MAX_DEPTH} operations deep; split it with `let`");
+            self.errors.push(syn::Error::new(first_span(expr), message));
+            return quote!();
+        }
+        self.depth += 1;
+        let tree = self.dispatch(expr);
+        self.depth -= 1;
+        tree
+    }
+
+    pub(super) fn node(&mut self, expr: Option<&mut Expr>) -> TokenStream {
+        option(expr.map(|expr| self.expr(expr)).map(|tree| quote!(&#tree)))
+    }
+
+    pub(super) fn exprs<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e mut Expr>,
+    ) -> TokenStream {
+        let trees = exprs.into_iter().map(|expr| self.expr(expr));
+        quote!(&[#(#trees),*])
+    }
+
+    fn dispatch(&mut self, expr: &mut Expr) -> TokenStream {
+        if let Some(attrs) = attributes(expr) {
+            self.attributes(attrs);
+        }
+        if literal(expr).is_some() {
+            return self.literal(expr, None);
+        }
+        match expr {
+            Expr::Paren(e) => self.expr(&mut e.expr),
+            Expr::Group(e) => {
+                let tree = self.expr(&mut e.expr);
+                // rustc ignores invisible delimiters that a macro hands back.
+                let inner = &e.expr;
+                *expr = parse_paren(inner);
+                tree
+            }
+            Expr::Path(_) => self.value(expr),
+            Expr::Const(_) => self.constant(expr),
+            Expr::Field(e) => {
+                let (base, name) = (self.expr(&mut e.base), member_name(&e.member));
+                quote!(E::Field(&#base, #name))
+            }
+            Expr::Index(e) => {
+                let at = self.at(first_span(&e.expr));
+                let (base, index) = (self.expr(&mut e.expr), self.expr(&mut e.index));
+                quote!(E::Index(&#base, &#index, #at))
+            }
+            Expr::Reference(e) => {
+                let (place, mutable) = (self.expr(&mut e.expr), e.mutability.is_some());
+                quote!(E::Borrow(&#place, #mutable))
+            }
+            Expr::Unary(e) => self.unary(e, None),
+            Expr::Binary(e) => self.binary(e),
+            Expr::Assign(_) => self.assign(expr),
+            Expr::Cast(_) => self.cast(expr),
+            Expr::Range(e) => {
+                let inclusive = matches!(e.limits, RangeLimits::Closed(_));
+                let (start, end) = (
+                    self.node(e.start.as_deref_mut()),
+                    self.node(e.end.as_deref_mut()),
+                );
+                quote!(E::Range(#start, #end, #inclusive))
+            }
+            Expr::Tuple(e) if e.elems.len() > 12 => {
+                self.refuse(e, "a tuple can have 12 fields; use a struct")
+            }
+            Expr::Tuple(e) => {
+                let fields = self.exprs(&mut e.elems);
+                quote!(E::Tuple(#fields))
+            }
+            Expr::Array(e) => {
+                let (span, elements) = (e.bracket_token.span.join(), self.exprs(&mut e.elems));
+                let slot = self.tie(expr, span, span);
+                let ty = self.type_fact(&slot);
+                quote!(E::Array(#elements, #ty))
+            }
+            Expr::Repeat(e) => {
+                let (span, element) = (e.bracket_token.span.join(), self.expr(&mut e.expr));
+                let slot = self.tie(expr, span, span);
+                let ty = self.type_fact(&slot);
+                quote!(E::Repeat(&#element, #ty))
+            }
+            Expr::Struct(_) => self.struct_literal(expr),
+            Expr::Call(_) => self.call(expr),
+            Expr::MethodCall(_) => self.method_call(expr),
+            Expr::Closure(e) => self.closure(e),
+            Expr::Macro(_) => self.macro_call(expr),
+            _ => self.flow(expr),
+        }
+    }
+
+    /// Has rustc evaluate a constant expression, and infer its type from the witness.
+    pub(super) fn constant(&mut self, expr: &mut Expr) -> TokenStream {
+        let name = self.hoist(first_span(expr), &*expr);
+        self.hoisted_constant(name, expr)
+    }
+
+    fn hoisted_constant(&mut self, name: Ident, expr: &mut Expr) -> TokenStream {
+        let fact = self.fact(name.span(), quote_spanned!(name.span()=> constant(&#name)));
+        *expr = path(&name);
+        quote!(E::Item(#fact))
+    }
+
+    /// A literal, with its minus sign. Under `as`, it takes the target type if that is of its kind.
+    fn literal(&mut self, expr: &mut Expr, cast_to: Option<&Type>) -> TokenStream {
+        let kind = match literal(expr) {
+            Some(Lit::Int(n)) if n.suffix().ends_with("128") => {
+                return self.refuse(n, "a kernel's integers have at most 64 bits");
+            }
+            Some(Lit::Int(n)) if n.suffix().is_empty() => "Integer",
+            Some(Lit::Float(n)) if n.suffix().is_empty() => "Float",
+            Some(Lit::Int(_) | Lit::Float(_) | Lit::Bool(_) | Lit::Byte(_) | Lit::ByteStr(_)) => {
+                return self.constant(expr);
+            }
+            Some(Lit::Char(c)) => {
+                return self.refuse(c, "a kernel has no `char`; write a byte, such as `b'a'`");
+            }
+            other => {
+                return self.refuse(
+                    other,
+                    "a kernel has no strings, but for the format of `println!` or `panic!`",
+                );
+            }
+        };
+        let Some(target) = cast_to else {
+            return self.constant(expr);
+        };
+        if matches!(ungroup(target), Type::Infer(_)) {
+            return self.refuse(target, "name the type that this literal is cast to");
+        }
+        let (name, kind) = (self.fresh(first_span(expr)), format_ident!("{kind}"));
+        self.hoisted
+            .push(quote!(let #name: <#target as __ks::Primitive>::#kind = #expr;));
+        self.hoisted_constant(name, expr)
+    }
+
+    fn cast(&mut self, expr: &mut Expr) -> TokenStream {
+        let Expr::Cast(cast) = expr else {
+            return quote!();
+        };
+        let (span, target) = (cast.ty.span(), (*cast.ty).clone());
+        let operand = self.cast_operand(&mut cast.expr, &target);
+        let slot = match ungroup(&target) {
+            Type::Infer(_) => self.tie(expr, first_span(expr), span),
+            Type::Ptr(_) => {
+                return self.refuse(
+                    target,
+                    "a kernel has no raw pointers; use a reference or an index",
+                );
+            }
+            _ => self.hoist(span, quote!(__ks::slot::<#target>())),
+        };
+        let ty = self.type_fact(&slot);
+        quote!(E::Cast(&#operand, #ty))
+    }
+
+    /// rustc's hint to a literal passes through parentheses, `-`, `!` and the tails of blocks.
+    pub(super) fn cast_operand(&mut self, expr: &mut Expr, target: &Type) -> TokenStream {
+        if literal(expr).is_some() {
+            return self.literal(expr, Some(target));
+        }
+        if !ends_in_literal(expr) {
+            return self.expr(expr);
+        }
+        match unwrapped(expr) {
+            Expr::Unary(unary) => self.unary(unary, Some(target)),
+            Expr::Block(syn::ExprBlock {
+                block, label: None, ..
+            })
+            | Expr::Unsafe(syn::ExprUnsafe { block, .. }) => self.block_under(block, Some(target)),
+            other => self.refuse(
+                other,
+                "give the literal at the end of this a suffix, such as `1u32`",
+            ),
+        }
+    }
+
+    fn unary(&mut self, unary: &mut syn::ExprUnary, cast_to: Option<&Type>) -> TokenStream {
+        let operand = match cast_to {
+            Some(target) => self.cast_operand(&mut unary.expr, target),
+            None => self.expr(&mut unary.expr),
+        };
+        let span = unary.op.span();
+        let op = match unary.op {
+            UnOp::Neg(_) => Ident::new("Neg", span),
+            UnOp::Not(_) => Ident::new("Not", span),
+            _ => return quote!(E::Deref(&#operand)),
+        };
+        let slot = self.see(&mut unary.expr);
+        let fact = self.fact(
+            span,
+            quote_spanned!(span=> operator::<__ks::op::#op, _, ()>(#slot, __ks::slot())),
+        );
+        quote!(E::Unary(t::UnaryOp::#op, &#operand, #fact))
+    }
+
+    fn binary(&mut self, binary: &mut syn::ExprBinary) -> TokenStream {
+        let (at, span) = (self.at(first_span(&binary.left)), binary.op.span());
+        let (left, right) = (self.expr(&mut binary.left), self.expr(&mut binary.right));
+        let (name, assigns) = match binary.op {
+            BinOp::And(_) => return quote!(E::And(&#left, &#right)),
+            BinOp::Or(_) => return quote!(E::Or(&#left, &#right)),
+            op => operator_name(op),
+        };
+        let (l, r) = (self.see(&mut binary.left), self.see(&mut binary.right));
+        let op = Ident::new(name, Span::call_site());
+        let by_trait = match name {
+            "Eq" | "Ne" => "PartialEq".to_owned(),
+            "Lt" | "Le" | "Gt" | "Ge" => "PartialOrd".to_owned(),
+            _ => format!("{name}{}", if assigns { "Assign" } else { "" }),
+        };
+        let by_trait = Ident::new(&by_trait, span);
+        let (node, call) = match assigns {
+            true => (
+                quote!(Compound),
+                quote_spanned!(span=> compound::<__ks::op::#by_trait, _, _>(#l, #r, #l.__primitive() & #r.__primitive())),
+            ),
+            false => (
+                quote!(Binary),
+                quote_spanned!(span=> operator::<__ks::op::#by_trait, _, _>(#l, #r)),
+            ),
+        };
+        let fact = self.fact(span, call);
+        quote!(E::#node(t::BinaryOp::#op, &#left, &#right, #fact, #at))
+    }
+
+    fn assign(&mut self, expr: &mut Expr) -> TokenStream {
+        let Expr::Assign(assign) = expr else {
+            return quote!();
+        };
+        let mut places = Vec::new();
+        let Some(pattern) = destructure(&mut assign.left, &mut places) else {
+            let (place, value) = (self.expr(&mut assign.left), self.expr(&mut assign.right));
+            return quote!(E::Assign(&#place, &#value));
+        };
+        let (value, (places, parts)): (_, (Vec<_>, Vec<_>)) =
+            (&assign.right, places.into_iter().unzip());
+        *expr = parse_quote_spanned!(assign.eq_token.span=> { let #pattern = #value; #(#places = #parts;)* });
+        self.expr(expr)
+    }
+
+    fn struct_literal(&mut self, expr: &mut Expr) -> TokenStream {
+        let (first, last) = (first_span(expr), last_span(expr));
+        let Expr::Struct(literal) = expr else {
+            return quote!();
+        };
+        let fields = literal.fields.iter_mut().map(|field| {
+            self.attributes(&mut field.attrs);
+            field.colon_token = Some(Default::default());
+            let (name, value) = (member_name(&field.member), self.expr(&mut field.expr));
+            quote!((#name, #value))
+        });
+        let fields: Vec<_> = fields.collect();
+        let (base, path) = (self.node(literal.rest.as_deref_mut()), literal.path.clone());
+        let slot = self.tie(expr, first, last);
+        let (variant, ty) = (self.variant_of(&path, &slot), self.type_fact(&slot));
+        quote!(E::Construct(#variant, #ty, &[#(#fields),*], #base))
+    }
+}
+
+fn parse_paren(inner: &Expr) -> Expr {
+    let paren_token = syn::token::Paren(first_span(inner));
+    Expr::Paren(syn::ExprParen {
+        attrs: Vec::new(),
+        paren_token,
+        expr: Box::new(inner.clone()),
+    })
+}
+
+/// The literal that `expr` is, but for parentheses and a minus sign.
+fn literal(expr: &mut Expr) -> Option<Lit> {
+    let operand = match unwrapped(expr) {
+        Expr::Unary(syn::ExprUnary {
+            op: UnOp::Neg(_),
+            expr,
+            ..
+        }) => unwrapped(expr),
+        other => other,
+    };
+    match operand {
+        Expr::Lit(literal) => Some(literal.lit.clone()),
+        _ => None,
+    }
+}
+
+/// Whether the hint of an `as` after `expr` would reach a literal.
+fn ends_in_literal(expr: &mut Expr) -> bool {
+    match unwrapped(expr) {
+        Expr::Lit(_) => true,
+        Expr::Unary(unary) => {
+            !matches!(unary.op, UnOp::Deref(_)) && ends_in_literal(&mut unary.expr)
+        }
+        Expr::Block(syn::ExprBlock { block, .. })
+        | Expr::Unsafe(syn::ExprUnsafe { block, .. })
+        | Expr::Const(syn::ExprConst { block, .. }) => match block.stmts.last_mut() {
+            Some(Stmt::Expr(tail, None)) => ends_in_literal(tail),
+            _ => false,
+        },
+        _ => false,
+    }
+}
+
+/// The pattern that the left side of a destructuring assignment stands for, or `None` for a place.
+/// Each place in it is listed with the name that the pattern binds for it.
+fn destructure(left: &mut Expr, places: &mut Vec<(Expr, Ident)>) -> Option<TokenStream> {
+    let mut part = |expr: &mut Expr| {
+        destructure(expr, places).unwrap_or_else(|| {
+            let name = format_ident!("part{}", places.len(), span = Span::mixed_site());
+            places.push((expr.clone(), name.clone()));
+            name.into_token_stream()
+        })
+    };
+    let mut list = |exprs: &mut syn::punctuated::Punctuated<Expr, _>| -> Vec<_> {
+        exprs.iter_mut().map(&mut part).collect()
+    };
+    Some(match unwrapped(left) {
+        Expr::Infer(_) => quote!(_),
+        Expr::Range(range) if range.start.is_none() && range.end.is_none() => quote!(..),
+        Expr::Tuple(tuple) => {
+            let parts = list(&mut tuple.elems);
+            quote!((#(#parts,)*))
+        }
+        Expr::Array(array) => {
+            let parts = list(&mut array.elems);
+            quote!([#(#parts),*])
+        }
+        Expr::Call(call) => {
+            let (path, parts) = (call.func.clone(), list(&mut call.args));
+            quote!(#path(#(#parts),*))
+        }
+        Expr::Struct(syn::ExprStruct { path, fields, .. }) => {
+            let members: Vec<_> = fields.iter().map(|field| field.member.clone()).collect();
+            let parts = fields.iter_mut().map(|field| part(&mut field.expr));
+            quote!(#path { #(#members: #parts,)* .. })
+        }
+        _ => return None,
+    })
+}
+
+/// The operator's name in the tree, and whether it assigns.
+fn operator_name(op: BinOp) -> (&'static str, bool) {
+    const NAMES: [(&str, &str); 16] = [
+        ("==", "Eq"),
+        ("!=", "Ne"),
+        ("<", "Lt"),
+        ("<=", "Le"),
+        (">", "Gt"),
+        (">=", "Ge"),
+        ("+", "Add"),
+        ("-", "Sub"),
+        ("*", "Mul"),
+        ("/", "Div"),
+        ("%", "Rem"),
+        ("&", "BitAnd"),
+        ("|", "BitOr"),
+        ("^", "BitXor"),
+        ("<<", "Shl"),
+        (">>", "Shr"),
+    ];
+    let symbol = op.to_token_stream().to_string();
+    let find = |symbol: &str| {
+        NAMES
+            .iter()
+            .find(|(own, _)| *own == symbol)
+            .map(|(_, name)| *name)
+    };
+    match find(&symbol) {
+        Some(name) => (name, false),
+        None => (
+            find(symbol.trim_end_matches('=')).unwrap_or("Unknown"),
+            true,
+        ),
+    }
+}
+
+/// The attributes of any expression but a `for` loop, which reads its own.
+fn attributes(expr: &mut Expr) -> Option<&mut Vec<syn::Attribute>> {
+    macro_rules! of {
+        ($($variant:ident)*) => {
+            match expr {
+                $(Expr::$variant(e) => Some(&mut e.attrs),)*
+                _ => None,
+            }
+        };
+    }
+    of!(Array Assign Binary Block Break Call Cast Closure Const Continue Field Group If Index Let Lit Loop
+        Macro Match MethodCall Paren Path Range Reference Repeat Return Struct Try Tuple Unary Unsafe While)
+}

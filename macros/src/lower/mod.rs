@@ -1,0 +1,229 @@
+//! Lowers a body to the tokens of a static tree, and in the same walk turns it into its witness.
+//!
+//! The witness differs from the user's code as little as it can, so that rustc infers the same types
+//! and merges the errors of the two. Each function here takes syntax by `&mut` to edit it so.
+
+mod call;
+mod expr;
+mod flow;
+mod format;
+mod pattern;
+
+use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::{Attribute, Expr, Lifetime, Member};
+
+pub use call::is_scalar;
+
+use crate::errors::Errors;
+use crate::tokens::{first_span, last_span, text};
+
+/// How deep expressions may nest. Each operator of a chain is a level.
+const MAX_DEPTH: usize = 256;
+
+pub struct Lowerer<'a> {
+    errors: &'a mut Errors,
+    /// The name under which the function could call itself.
+    name: String,
+    pub file: String,
+    /// Statements that run before the witness: slots, constants and function items.
+    pub hoisted: Vec<TokenStream>,
+    /// Statements that each add one fact.
+    pub facts: Vec<TokenStream>,
+    /// Dead code that ties the paths in patterns to their types.
+    pub probes: Vec<TokenStream>,
+    pub bindings: Vec<(Ident, bool)>,
+    /// The bindings in scope, innermost last.
+    scope: Vec<usize>,
+    /// Every use of a binding so far, from which closures learn what they capture.
+    used: Vec<usize>,
+    /// The loops and labelled blocks around the current place, innermost last.
+    targets: Vec<Target>,
+    /// Probes that wait for the slot of their scrutinee: a pattern and a statement.
+    unplaced: Vec<(TokenStream, TokenStream)>,
+    last_at: (usize, usize),
+    names: usize,
+    depth: usize,
+}
+
+struct Target {
+    id: usize,
+    label: Option<Lifetime>,
+    is_loop: bool,
+}
+
+impl<'a> Lowerer<'a> {
+    pub fn new(name: String, body: Span, errors: &'a mut Errors) -> Self {
+        let body = body.unwrap();
+        Lowerer {
+            errors,
+            name,
+            file: body.file(),
+            hoisted: Vec::new(),
+            facts: Vec::new(),
+            probes: Vec::new(),
+            bindings: Vec::new(),
+            scope: Vec::new(),
+            used: Vec::new(),
+            targets: Vec::new(),
+            unplaced: Vec::new(),
+            last_at: (body.line(), body.column()),
+            names: 0,
+            depth: 0,
+        }
+    }
+
+    /// A token that a macro brought from another file gets the place of the one before it.
+    pub fn at(&mut self, span: Span) -> TokenStream {
+        let span = span.unwrap();
+        if span.file() == self.file {
+            self.last_at = (span.line(), span.column());
+        }
+        let (line, column) = (number(self.last_at.0), number(self.last_at.1));
+        quote!(t::At(#line, #column))
+    }
+
+    fn refuse(&mut self, tokens: impl ToTokens, message: impl std::fmt::Display) -> TokenStream {
+        self.errors.add(tokens, message);
+        quote!()
+    }
+
+    pub fn fresh(&mut self, span: Span) -> Ident {
+        self.names += 1;
+        format_ident!("__{}", self.names, span = span)
+    }
+
+    /// Evaluates `value` before the witness, under a new name.
+    fn hoist(&mut self, span: Span, value: impl ToTokens) -> Ident {
+        let name = self.fresh(span);
+        self.hoisted.push(quote!(let #name = #value;));
+        name
+    }
+
+    fn slot(&mut self, span: Span) -> Ident {
+        self.hoist(span, quote_spanned!(span=> __ks::slot()))
+    }
+
+    /// Adds the fact that `call`, a method of `Facts`, makes. An error in it is reported at `span`.
+    fn fact(&mut self, span: Span, call: TokenStream) -> Literal {
+        let facts = Ident::new("__facts", Span::call_site());
+        self.facts.push(quote_spanned!(span=> #facts.#call));
+        number(self.facts.len() - 1)
+    }
+
+    pub fn type_fact(&mut self, slot: &Ident) -> Literal {
+        self.fact(slot.span(), quote_spanned!(slot.span()=> type_of(#slot)))
+    }
+
+    /// Ties a new slot to the type of `expr`, which stays a place if it is one.
+    fn see(&mut self, expr: &mut Expr) -> Ident {
+        let (first, last) = (first_span(expr), last_span(expr));
+        let slot = self.slot(first);
+        let borrowed = quote_spanned!(first=> #slot, &(#expr));
+        *expr = deref(
+            first,
+            call(first, quote_spanned!(first=> see), borrowed, last),
+        );
+        slot
+    }
+
+    /// Ties a new slot to the type of `expr`, which still learns what type is expected of it.
+    fn tie(&mut self, expr: &mut Expr, first: Span, last: Span) -> Ident {
+        let slot = self.slot(first);
+        *expr = call(
+            first,
+            quote_spanned!(first=> tie),
+            quote!(#slot, #expr),
+            last,
+        );
+        slot
+    }
+
+    /// Resolves a name to a binding. Where several have that name, macro hygiene may hide the
+    /// innermost, so rustc is made to choose.
+    fn local(&mut self, name: &Ident) -> Option<TokenStream> {
+        let named = |id: &&usize| text(&self.bindings[**id].0) == text(name);
+        let candidates: Vec<_> = self.scope.iter().filter(named).copied().collect();
+        self.used.extend(&candidates);
+        let ids = candidates.iter().map(|&id| number(id));
+        let names = candidates.iter().map(|&id| &self.bindings[id].0);
+        match candidates.len() {
+            0 => None,
+            1 => Some(quote!(E::Local(#(#ids)*))),
+            _ => Some(quote!(E::Local({ #(let #names = #ids;)* #name }))),
+        }
+    }
+
+    fn scoped<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.scope.len();
+        let result = lower(self);
+        self.scope.truncate(outer);
+        result
+    }
+
+    /// Drops lint attributes from the witness, and refuses those that could change the code.
+    fn attributes(&mut self, attrs: &mut Vec<Attribute>) {
+        const HARMLESS: [&str; 7] = [
+            "allow", "expect", "warn", "deny", "doc", "rustfmt", "clippy",
+        ];
+        for attr in attrs.drain(..) {
+            let first = attr.path().segments.first();
+            match first.map(|first| first.ident.to_string()).as_deref() {
+                Some(name) if HARMLESS.contains(&name) => {}
+                Some("unroll") => self.errors.add(attr, "`#[unroll]` goes on a `for` loop"),
+                _ => self.errors.add(
+                    attr,
+                    "device code can't have this attribute; for `#[cfg]`, write `if cfg!(..)`",
+                ),
+            }
+        }
+    }
+}
+
+fn number(value: usize) -> Literal {
+    Literal::usize_unsuffixed(value)
+}
+
+pub fn option(value: Option<impl ToTokens>) -> TokenStream {
+    value.map_or(quote!(None), |value| quote!(Some(#value)))
+}
+
+fn member_name(member: &Member) -> String {
+    match member {
+        Member::Named(name) => text(name),
+        Member::Unnamed(index) => index.index.to_string(),
+    }
+}
+
+/// A call into the runtime, whose span runs from `first` to `last` as that of what it wraps did.
+fn call(first: Span, function: TokenStream, arguments: TokenStream, last: Span) -> Expr {
+    let mut arguments = Group::new(Delimiter::Parenthesis, arguments);
+    arguments.set_span(last);
+    Expr::Verbatim(quote_spanned!(first=> __ks::#function #arguments))
+}
+
+fn deref(span: Span, expr: Expr) -> Expr {
+    Expr::Unary(syn::ExprUnary {
+        attrs: Vec::new(),
+        op: syn::UnOp::Deref(syn::Token![*](span)),
+        expr: Box::new(expr),
+    })
+}
+
+fn path(name: &Ident) -> Expr {
+    Expr::Path(syn::ExprPath {
+        attrs: Vec::new(),
+        qself: None,
+        path: name.clone().into(),
+    })
+}
+
+/// Looks through parentheses, and the invisible ones around a macro's argument.
+fn unwrapped(expr: &mut Expr) -> &mut Expr {
+    match expr {
+        Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
+            unwrapped(expr)
+        }
+        _ => expr,
+    }
+}

@@ -1,0 +1,230 @@
+//! A function's signature, in the forms that its twins need.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::punctuated::Punctuated;
+use syn::visit_mut::{self, VisitMut};
+use syn::{
+    FnArg, GenericParam, Generics, Ident, Lifetime, Pat, ReturnType, Token, Type, TypeParamBound,
+    WherePredicate, parse_quote, parse_quote_spanned,
+};
+
+use crate::errors::Errors;
+
+#[derive(Clone)]
+pub struct Signature {
+    pub name: Ident,
+    /// The function's own generic parameters. Their bounds are in `predicates`.
+    pub generics: Vec<GenericParam>,
+    /// A type parameter for each `impl Trait`.
+    pub anonymous: Vec<Ident>,
+    pub predicates: Vec<WherePredicate>,
+    /// `self` is the first, if there is one.
+    pub params: Vec<(Pat, Type)>,
+    pub has_self: bool,
+    /// False in an `impl` block.
+    pub is_free: bool,
+    pub result: Type,
+}
+
+impl Signature {
+    pub fn new(signature: &syn::Signature, errors: &mut Errors) -> Signature {
+        if let Some(token) = &signature.asyncness {
+            errors.add(
+                token,
+                "device code can't be `async`; a launch is asynchronous already",
+            );
+        }
+        let (generics, mut predicates) = split_generics(&signature.generics);
+        let mut anonymous = Anonymous(Vec::new(), &mut predicates);
+        let mut params = Vec::new();
+        for input in &signature.inputs {
+            let (attrs, pat, mut ty) = match input {
+                FnArg::Typed(typed) => (&typed.attrs, (*typed.pat).clone(), (*typed.ty).clone()),
+                FnArg::Receiver(this) => {
+                    let mutability = this.mutability.filter(|_| this.reference.is_none());
+                    let name = self_name(this.self_token.span);
+                    (
+                        &this.attrs,
+                        parse_quote!(#mutability #name),
+                        (*this.ty).clone(),
+                    )
+                }
+            };
+            for attr in attrs.iter().filter(|attr| attr.path().is_ident("cfg")) {
+                errors.add(
+                    attr,
+                    "a parameter can't have `#[cfg]`; put it on the whole function",
+                );
+            }
+            anonymous.visit_type_mut(&mut ty);
+            params.push((pat, ty));
+        }
+        let anonymous = anonymous.0;
+        let result = match &signature.output {
+            ReturnType::Type(_, ty) if matches!(**ty, Type::ImplTrait(_) | Type::Never(_)) => {
+                errors.add(
+                    ty,
+                    "a device function must return a type that it names, or nothing",
+                );
+                parse_quote!(())
+            }
+            ReturnType::Type(_, ty) => (**ty).clone(),
+            ReturnType::Default => parse_quote!(()),
+        };
+        let (name, has_self) = (signature.ident.clone(), signature.receiver().is_some());
+        Signature {
+            name,
+            generics,
+            anonymous,
+            predicates,
+            params,
+            has_self,
+            is_free: true,
+            result,
+        }
+    }
+
+    /// Whether a parameter's type is a closure, or a reference to one.
+    pub fn is_closure(&self, ty: &Type) -> bool {
+        let callable = |bound: &TypeParamBound| match bound {
+            TypeParamBound::Trait(bound) => bound.path.segments.last().is_some_and(|last| {
+                ["Fn", "FnMut", "FnOnce"]
+                    .iter()
+                    .any(|name| last.ident == name)
+            }),
+            _ => false,
+        };
+        let name = |ty: &Type| match ungroup(ty) {
+            Type::Path(path) => path.path.get_ident().cloned(),
+            _ => None,
+        };
+        match ungroup(ty) {
+            Type::Reference(reference) => self.is_closure(&reference.elem),
+            _ => self.predicates.iter().any(|predicate| match predicate {
+                WherePredicate::Type(p) => {
+                    name(ty).is_some()
+                        && name(&p.bounded_ty) == name(ty)
+                        && p.bounds.iter().any(callable)
+                }
+                _ => false,
+            }),
+        }
+    }
+
+    /// The type of a pointer that the function coerces to.
+    pub fn pointer(&self) -> TokenStream {
+        let mut types: Vec<_> = self.params.iter().map(|(_, ty)| ty.clone()).collect();
+        let mut result = self.result.clone();
+        // A pointer type has no `self` to lend an elided lifetime to its result.
+        if let (true, Some(Type::Reference(this))) = (self.has_self, types.first_mut()) {
+            let lifetime = this.lifetime.get_or_insert_with(|| parse_quote!('__self));
+            NameLifetimes(|| lifetime.clone()).visit_type_mut(&mut result);
+        }
+        quote!(for<'__self> unsafe fn(#(#types),*) -> #result)
+    }
+
+    pub fn visit(&mut self, visitor: &mut impl VisitMut) {
+        self.params
+            .iter_mut()
+            .for_each(|(_, ty)| visitor.visit_type_mut(ty));
+        self.predicates
+            .iter_mut()
+            .for_each(|p| visitor.visit_where_predicate_mut(p));
+        visitor.visit_type_mut(&mut self.result);
+    }
+}
+
+/// What the witness calls `self`. It keeps the hygiene of the `self` that it replaces.
+pub fn self_name(span: Span) -> Ident {
+    Ident::new("__self", span)
+}
+
+pub fn ungroup(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => ungroup(&group.elem),
+        Type::Paren(paren) => ungroup(&paren.elem),
+        _ => ty,
+    }
+}
+
+/// The parameters without bounds or defaults, and all the bounds as predicates.
+pub fn split_generics(generics: &Generics) -> (Vec<GenericParam>, Vec<WherePredicate>) {
+    let mut predicates: Vec<_> = generics
+        .where_clause
+        .iter()
+        .flat_map(|w| w.predicates.clone())
+        .collect();
+    let mut params: Vec<_> = generics.params.iter().cloned().collect();
+    for param in &mut params {
+        match param {
+            GenericParam::Type(param) => {
+                let (name, bounds) = (&param.ident, std::mem::take(&mut param.bounds));
+                predicates.push(parse_quote!(#name: #bounds));
+                (param.colon_token, param.eq_token, param.default) = (None, None, None);
+            }
+            GenericParam::Lifetime(param) => {
+                let (name, bounds) = (&param.lifetime, std::mem::take(&mut param.bounds));
+                predicates.push(parse_quote!(#name: #bounds));
+                param.colon_token = None;
+            }
+            GenericParam::Const(param) => (param.eq_token, param.default) = (None, None),
+        }
+    }
+    (params, predicates)
+}
+
+/// The arguments that pass `params` on.
+pub fn arguments<'a>(params: impl IntoIterator<Item = &'a GenericParam>) -> Vec<TokenStream> {
+    let argument = |param: &GenericParam| match param {
+        GenericParam::Lifetime(syn::LifetimeParam { lifetime, .. }) => quote!(#lifetime),
+        GenericParam::Type(syn::TypeParam { ident, .. })
+        | GenericParam::Const(syn::ConstParam { ident, .. }) => {
+            quote!(#ident)
+        }
+    };
+    params.into_iter().map(argument).collect()
+}
+
+/// A zero-sized type that uses each of `params`.
+pub fn phantom(params: &[GenericParam]) -> TokenStream {
+    let uses = params.iter().filter_map(|param| match param {
+        GenericParam::Lifetime(syn::LifetimeParam { lifetime, .. }) => Some(quote!(&#lifetime ())),
+        GenericParam::Type(syn::TypeParam { ident, .. }) => Some(quote!(#ident)),
+        GenericParam::Const(_) => None,
+    });
+    quote!(::core::marker::PhantomData<fn() -> (#(#uses,)*)>)
+}
+
+/// Replaces each `impl Trait` with a new type parameter.
+struct Anonymous<'a>(Vec<Ident>, &'a mut Vec<WherePredicate>);
+
+impl VisitMut for Anonymous<'_> {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        visit_mut::visit_type_mut(self, ty);
+        if let Type::ImplTrait(anonymous) = ty {
+            let span = anonymous.impl_token.span;
+            let name = format_ident!("Impl{}", self.0.len(), span = span);
+            let bounds: Punctuated<_, Token![+]> = anonymous.bounds.clone();
+            self.1.push(parse_quote!(#name: #bounds));
+            *ty = parse_quote_spanned!(span=> #name);
+            self.0.push(name);
+        }
+    }
+}
+
+/// Gives each elided lifetime a name.
+pub struct NameLifetimes<F>(pub F);
+
+impl<F: FnMut() -> Lifetime> VisitMut for NameLifetimes<F> {
+    fn visit_type_reference_mut(&mut self, reference: &mut syn::TypeReference) {
+        reference.lifetime.get_or_insert_with(&mut self.0);
+        visit_mut::visit_type_reference_mut(self, reference);
+    }
+
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        if lifetime.ident == "_" {
+            *lifetime = self.0();
+        }
+    }
+}

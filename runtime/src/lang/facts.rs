@@ -1,0 +1,270 @@
+//! What rustc worked out about a body, gathered without running it.
+//!
+//! A macro emits the body again as dead code, the witness, in which expressions are tied to
+//! zero-sized [`Slot`]s and constants are hoisted into variables. rustc infers their types from
+//! the witness, and the functions here turn each into a [`Fact`].
+
+use std::any::{type_name, type_name_of_val};
+use std::sync::Arc;
+
+use super::resolve::{Function, Method, Operator, Receiver, Shown, op};
+use super::ty::{Data, Ty};
+use super::types::DeviceType;
+use super::witness::Slot;
+use super::{Math, tree};
+
+/// A function's tree, with the facts that rustc inferred for one set of generic arguments.
+pub struct Definition {
+    pub tree: &'static tree::Function,
+    pub facts: Vec<Fact>,
+    /// The generic arguments, as `type_name` or `Display` writes them.
+    pub generics: Vec<String>,
+    /// For a kernel: `block = ..`.
+    pub block: Option<[usize; 3]>,
+    /// For a kernel: `math = ..`.
+    pub math: Math,
+}
+
+impl Definition {
+    pub fn new(tree: &'static tree::Function, Facts(facts): Facts, generics: Vec<String>) -> Self {
+        Definition {
+            tree,
+            facts,
+            generics,
+            block: None,
+            math: Math::Exact,
+        }
+    }
+
+    pub fn block(self, block: impl BlockShape) -> Self {
+        Definition {
+            block: Some(block.shape()),
+            ..self
+        }
+    }
+
+    pub fn math(self, math: Math) -> Self {
+        Definition { math, ..self }
+    }
+}
+
+#[diagnostic::on_unimplemented(message = "a block is a `usize` or a tuple of two or three")]
+pub trait BlockShape {
+    fn shape(self) -> [usize; 3];
+}
+
+impl BlockShape for usize {
+    fn shape(self) -> [usize; 3] {
+        [self, 1, 1]
+    }
+}
+
+impl BlockShape for (usize, usize) {
+    fn shape(self) -> [usize; 3] {
+        [self.0, self.1, 1]
+    }
+}
+
+impl BlockShape for (usize, usize, usize) {
+    fn shape(self) -> [usize; 3] {
+        self.into()
+    }
+}
+
+pub enum Fact {
+    Type(Ty),
+    Constant(Ty, Data),
+    Callee(Callee),
+    /// A compound assignment, and whether both sides are primitives by name rather than generic.
+    Compound(Callee, bool),
+    Variant(Option<usize>),
+    Message(Formatter),
+}
+
+/// Formats a message from its arguments, which come as nested pairs.
+pub type Formatter = Arc<dyn Fn(&Data) -> Option<String> + Send + Sync>;
+
+#[derive(Clone)]
+pub enum Callee {
+    Device(fn() -> Definition),
+    /// A function that codegen knows by name, and its result's type.
+    Builtin(&'static str, Ty),
+    /// A method that codegen knows by name, and the number that it belongs to or else `()`.
+    Method(&'static str, Ty),
+    /// An operator on built-in types.
+    Primitive,
+    /// Why the call can't be translated.
+    Refused(String),
+}
+
+/// A free function's twin: its path, and its device code.
+pub type Twin = (&'static str, Callee);
+
+/// The facts of one function. Each method adds one, so that the macro knows their indices.
+pub struct Facts(Vec<Fact>);
+
+impl Facts {
+    pub fn new(count: usize) -> Facts {
+        Facts(Vec::with_capacity(count))
+    }
+
+    fn callee(&mut self, callee: fn() -> Callee) {
+        self.0.push(Fact::Callee(callee()));
+    }
+
+    pub fn type_of<T: DeviceType>(&mut self, _: Slot<T>) {
+        self.0.push(Fact::Type(T::__ty()));
+    }
+
+    pub fn constant<T: DeviceType>(&mut self, value: &T) {
+        self.0.push(Fact::Constant(T::__ty(), value.__to_data()));
+    }
+
+    /// A free function. The twin, found by the same path, may belong to another item.
+    pub fn function<F>(&mut self, twin: Twin, _item: &F) {
+        self.twin_of(type_name::<F>(), twin);
+    }
+
+    fn twin_of(&mut self, item: &'static str, (twin, callee): Twin) {
+        let path = |name: &'static str| name.split('<').next().unwrap_or_default();
+        let refusal = || {
+            format!(
+                "`{}` is not a device function; add `#[device]` to it",
+                path(item)
+            )
+        };
+        self.0.push(Fact::Callee(if path(item) == path(twin) {
+            callee
+        } else {
+            Callee::Refused(refusal())
+        }));
+    }
+
+    pub fn method<const NAME: u64, R: Receiver + ?Sized, S>(&mut self, _: Slot<R>, _: Slot<S>)
+    where
+        R::Base: Method<NAME, R, S>,
+    {
+        self.callee(R::Base::callee);
+    }
+
+    /// An associated function. Coercing it to a pointer ties its generic arguments to the twin's.
+    pub fn associated<const NAME: u64, R: Receiver + ?Sized, F, S>(
+        &mut self,
+        _: Slot<R>,
+        _: Slot<S>,
+        _: F,
+        _: <R::Base as Function<NAME, F, S>>::Pointer,
+    ) where
+        R::Base: Function<NAME, F, S>,
+    {
+        self.callee(R::Base::callee);
+    }
+
+    pub fn operator<Op, L: Operator<Op, R> + ?Sized, R: ?Sized>(&mut self, _: Slot<L>, _: Slot<R>) {
+        self.callee(L::callee);
+    }
+
+    pub fn compound<Op, L: Operator<Op, R>, R>(&mut self, _: Slot<L>, _: Slot<R>, primitive: bool) {
+        self.0.push(Fact::Compound(L::callee(), primitive));
+    }
+
+    /// `value.into()`.
+    pub fn conversion<To: Operator<op::From, From> + DeviceType, From>(
+        &mut self,
+        _: Slot<To>,
+        _: Slot<From>,
+    ) {
+        self.0.push(Fact::Callee(match To::callee() {
+            Callee::Primitive => Callee::Builtin("from", To::__ty()),
+            callee => callee,
+        }));
+    }
+
+    /// `To::from`, which must be the trait's.
+    pub fn from<To, From, F: Fn(From) -> To>(&mut self, to: Slot<To>, from: Slot<From>, _item: F)
+    where
+        To: Operator<op::From, From> + DeviceType,
+    {
+        match type_name::<F>() {
+            name if name.contains("core::convert::From<") => self.conversion(to, from),
+            name => self.0.push(Fact::Callee(Callee::Refused(format!(
+                "`{name}` hides `From::from`; rename it"
+            )))),
+        }
+    }
+
+    /// Finds the variant that a path names, by trying the path on a value of each.
+    pub fn variant<R: Receiver<Base: DeviceType>>(&mut self, _: Slot<R>, is: fn(&R::Base) -> bool) {
+        let ty = R::Base::__ty();
+        let sample = |variant| R::Base::__from_data(&sample(&ty, variant));
+        self.0.push(Fact::Variant(match ty.variants().len() {
+            0 => Some(0),
+            count => (0..count).find(|&variant| sample(variant).is_some_and(|value| is(&value))),
+        }));
+    }
+
+    /// A format string. Rust's own formatter runs it, on the host.
+    pub fn message<A: Arguments>(&mut self, _: A, format: fn(A::Values) -> String) {
+        fn erase<V: DeviceType + 'static>(format: fn(V) -> String) -> Formatter {
+            Arc::new(move |data| V::__from_data(data).map(format))
+        }
+        self.0.push(Fact::Message(erase(format)));
+    }
+}
+
+/// Refuses a trait's method when `Type::name` resolves to another, which only the host has.
+pub fn unshadowed<A, B>(by_type: &A, by_trait: &B, callee: Callee) -> Callee {
+    match type_name_of_val(by_type) {
+        name if name == type_name_of_val(by_trait) => callee,
+        name => Callee::Refused(format!(
+            "`{name}` hides the device method; rename one of them"
+        )),
+    }
+}
+
+fn sample(ty: &Ty, variant: usize) -> Data {
+    match ty {
+        Ty::Scalar(_) | Ty::Pointer(_) => Data::Bits(0),
+        Ty::Array(element, len) => Data::Parts(0, vec![sample(element, 0); *len]),
+        Ty::Record(record) => {
+            let fields = &record.fields[ty.fields_of(variant)];
+            Data::Parts(
+                variant,
+                fields.iter().map(|(_, ty)| sample(ty, 0)).collect(),
+            )
+        }
+    }
+}
+
+/// `==` on a fieldless enum. The host runs it on every pair, since it need not be the derived one.
+pub fn enum_equality<T: DeviceType + PartialEq>() -> Callee {
+    let ty = T::__ty();
+    let values = (0..ty.variants().len()).filter_map(|v| T::__from_data(&sample(&ty, v)));
+    let values: Vec<_> = values.enumerate().collect();
+    #[allow(clippy::nonminimal_bool, reason = "`ne` can be overridden too")]
+    let structural = |(i, a): &(usize, T)| {
+        values
+            .iter()
+            .all(|(j, b)| (a == b) == (i == j) && (a != b) == (i != j))
+    };
+    match values.iter().all(structural) {
+        true => Callee::Primitive,
+        false => Callee::Refused(format!(
+            "`==` on `{}` doesn't compare variants; move it to a `#[device]` method",
+            type_name::<T>()
+        )),
+    }
+}
+
+/// The slots of a message's arguments, as nested pairs.
+pub trait Arguments {
+    type Values: DeviceType + 'static;
+}
+
+impl Arguments for () {
+    type Values = ();
+}
+
+impl<T: Shown + ?Sized, Rest: Arguments> Arguments for (Slot<T>, Rest) {
+    type Values = (T::Owned, Rest::Values);
+}

@@ -1,0 +1,96 @@
+//! Atomic operations on an element of a buffer or of shared memory.
+//!
+//! Each is relaxed, is atomic across the whole grid, and returns the value that was there before.
+
+use std::mem::replace;
+use std::ops::Add;
+
+use kernscope_macros::intrinsic;
+
+use crate::lang::{Integer, Number};
+
+/// A number that has atomic operations: an integer of 32 or 64 bits, `f32` or `f64`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no atomic operations",
+    note = "use an integer of 32 or 64 bits, `f32` or `f64`"
+)]
+pub trait Atomic: Number {
+    #[doc(hidden)]
+    fn __add(self, other: Self) -> Self;
+}
+
+macro_rules! atomic {
+    ($add:ident: $($ty:ty)*) => {$(
+        impl Atomic for $ty {
+            fn __add(self, other: Self) -> Self {
+                self.$add(other)
+            }
+        }
+    )*};
+}
+
+atomic!(wrapping_add: u32 u64 usize i32 i64 isize);
+atomic!(add: f32 f64);
+
+/// Adds `value` to `place`. Integers wrap. In a buffer, a GPU takes subnormal `f32`s as zero.
+///
+/// ```
+/// use kernscope::prelude::*;
+///
+/// #[kernel]
+/// fn histogram(bins: &mut [u32], bytes: &[u8]) {
+///     for i in grid_stride(bytes.len()) {
+///         atomic_add(&mut bins[bytes[i] as usize], 1);
+///     }
+/// }
+/// ```
+#[intrinsic]
+pub fn atomic_add<T: Atomic>(place: &mut T, value: T) -> T {
+    replace(place, place.__add(value))
+}
+
+macro_rules! updates {
+    ($($(#[$doc:meta])* $name:ident: $bound:ident, |$old:ident, $value:ident| $new:expr;)*) => {$(
+        $(#[$doc])*
+        #[intrinsic]
+        pub fn $name<T: Atomic + $bound>(place: &mut T, $value: T) -> T {
+            let $old = *place;
+            replace(place, $new)
+        }
+    )*};
+}
+
+updates! {
+    /// Subtracts `value` from `place`, wrapping.
+    atomic_sub: Integer, |old, value| old.wrapping_sub(value);
+    /// Stores `place.min(value)`.
+    atomic_min: Number, |old, value| old.min(value);
+    /// Stores `place.max(value)`.
+    atomic_max: Number, |old, value| old.max(value);
+    /// Stores `place & value`.
+    atomic_and: Integer, |old, value| old & value;
+    /// Stores `place | value`.
+    atomic_or: Integer, |old, value| old | value;
+    /// Stores `place ^ value`.
+    atomic_xor: Integer, |old, value| old ^ value;
+    /// Stores `value`.
+    atomic_swap: Number, |_old, value| value;
+}
+
+/// Stores `new` if `place` holds `current`. It did if the result equals `current`.
+#[intrinsic]
+pub fn atomic_compare_exchange<T: Atomic + Integer>(place: &mut T, current: T, new: T) -> T {
+    replace(place, if *place == current { new } else { *place })
+}
+
+/// Reads a value that other threads may be changing atomically.
+#[intrinsic]
+pub fn atomic_load<T: Atomic>(place: &T) -> T {
+    *place
+}
+
+/// Writes a value that other threads may be reading or changing atomically.
+#[intrinsic]
+pub fn atomic_store<T: Atomic>(place: &mut T, value: T) {
+    *place = value;
+}

@@ -1,0 +1,210 @@
+//! The traits through which rustc finds the device code behind a method or an operator.
+
+use std::marker::PhantomData;
+
+use half::{bf16, f16};
+
+use super::facts::{Callee, Twin};
+use super::types::{DeviceType, for_tuples};
+use super::witness::Slot;
+
+/// Hashes a method's name into a const argument. The macros have the same function (FNV-1a).
+pub const fn name(name: &str) -> u64 {
+    let (mut hash, mut rest) = (0xcbf2_9ce4_8422_2325_u64, name.as_bytes());
+    while let [byte, tail @ ..] = rest {
+        hash = (hash ^ *byte as u64).wrapping_mul(0x100_0000_01b3);
+        rest = tail;
+    }
+    hash
+}
+
+/// A type that methods are called on.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` can't be used in a kernel",
+    label = "not a device type",
+    note = "kernels have no heap: use an array `[T; N]` or a slice, and `#[derive(DeviceType)]` on your own types"
+)]
+pub trait Receiver {
+    /// What has the methods: a derived type, or a family of built-in ones.
+    type Base;
+}
+
+impl<T: Receiver + ?Sized> Receiver for &T {
+    type Base = T::Base;
+}
+
+impl<T: Receiver + ?Sized> Receiver for &mut T {
+    type Base = T::Base;
+}
+
+/// A method, called on an `R`. `S` carries the method's own generic arguments.
+#[diagnostic::on_unimplemented(
+    message = "`{R}` has no such method in a kernel",
+    label = "not a device method",
+    note = "put `#[device]` on the `impl` block of a method of your own; docs/language.md lists the built-in ones"
+)]
+pub trait Method<const NAME: u64, R: ?Sized, S> {
+    type Proxy: ?Sized;
+    fn callee() -> Callee;
+}
+
+/// An associated function, whose item is `F`. `S` carries its own generic arguments.
+#[diagnostic::on_unimplemented(
+    message = "this function can't be called in a kernel",
+    label = "not a device function",
+    note = "put `#[device]` on the `impl` block of a function of your own; docs/language.md lists the built-in ones"
+)]
+pub trait Function<const NAME: u64, F, S> {
+    type Pointer;
+    fn callee() -> Callee;
+}
+
+/// An operator or a conversion.
+#[diagnostic::on_unimplemented(
+    message = "a kernel can't apply this to `{Self}` and `{R}`",
+    label = "no device implementation",
+    note = "write the `impl` by hand, with `#[device]` on it; in generic code, bound the type by `Number`, `Integer` or `Float`"
+)]
+pub trait Operator<Op, R: ?Sized> {
+    fn callee() -> Callee;
+}
+
+/// Names the operators, by their traits.
+pub mod op {
+    macro_rules! operators {
+        ($($name:ident)*) => { $(pub enum $name {})* };
+    }
+    operators!(Add Sub Mul Div Rem BitAnd BitOr BitXor Shl Shr Neg Not PartialEq PartialOrd From);
+    operators!(AddAssign SubAssign MulAssign DivAssign RemAssign);
+    operators!(BitAndAssign BitOrAssign BitXorAssign ShlAssign ShrAssign);
+}
+
+/// A type whose operators are all the standard library's.
+pub trait Builtin {}
+
+#[diagnostic::do_not_recommend]
+impl<Op, L: Builtin + ?Sized, R: Builtin + ?Sized> Operator<Op, R> for L {
+    fn callee() -> Callee {
+        Callee::Primitive
+    }
+}
+
+impl<T: Builtin + ?Sized> Builtin for &T {}
+impl<T: Builtin + ?Sized> Builtin for &mut T {}
+impl<T: Builtin> Builtin for Option<T> {}
+impl<T: Builtin, const N: usize> Builtin for [T; N] {}
+
+/// Holds only for one type, so that a bound can equate two.
+pub trait Is<T> {}
+
+impl<T> Is<T> for T {}
+
+/// A `bool` as a type.
+pub struct Truth<const VALUE: bool>;
+
+/// A type that a message can show.
+#[diagnostic::on_unimplemented(
+    message = "a kernel can't print `{Self}`",
+    note = "print numbers, arrays, tuples and derived types; print a slice element by element"
+)]
+pub trait Shown {
+    type Owned: DeviceType + 'static;
+}
+
+impl<T: Shown + ?Sized> Shown for &T {
+    type Owned = T::Owned;
+}
+
+impl<T: Shown + ?Sized> Shown for &mut T {
+    type Owned = T::Owned;
+}
+
+impl<T: Shown> Shown for Option<T> {
+    type Owned = Option<T::Owned>;
+}
+
+impl<T: Shown, const N: usize> Shown for [T; N] {
+    type Owned = [T::Owned; N];
+}
+
+macro_rules! tuple {
+    ($($field:ident $index:tt)*) => {
+        impl<$($field: Builtin),*> Builtin for ($($field,)*) {}
+        impl<$($field),*> Receiver for ($($field,)*) {
+            type Base = ();
+        }
+        impl<$($field: Shown),*> Shown for ($($field,)*) {
+            type Owned = ($($field::Owned,)*);
+        }
+    };
+}
+for_tuples!(tuple);
+
+/// The methods of a scalar.
+pub struct ScalarMethods<T>(PhantomData<T>);
+
+macro_rules! scalars {
+    ($($ty:ty)*) => {$(
+        impl Builtin for $ty {}
+        impl Shown for $ty {
+            type Owned = Self;
+        }
+        impl Receiver for $ty {
+            type Base = ScalarMethods<Self>;
+        }
+    )*};
+}
+scalars!(bool u8 u16 u32 u64 usize i8 i16 i32 i64 isize f16 bf16 f32 f64);
+
+/// One of the language's own scalars, and the types that rustc gives a literal cast to it.
+#[diagnostic::on_unimplemented(message = "a kernel can't cast to `{Self}`")]
+pub trait Primitive {
+    type Integer;
+    type Float;
+}
+
+macro_rules! primitives {
+    ($integer:ty, $float:ty: $($ty:ty)*) => {$(
+        impl Primitive for $ty {
+            type Integer = $integer;
+            type Float = $float;
+        }
+    )*};
+}
+primitives!(Self, f64: u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
+primitives!(i32, Self: f32 f64);
+primitives!(i32, f64: bool);
+
+/// Tells a primitive by name from a generic type: method look-up prefers this impl where it holds.
+pub trait ByName: Sized {
+    fn __primitive(self) -> bool {
+        true
+    }
+}
+
+impl<T: Primitive> ByName for Slot<T> {}
+
+/// See [`ByName`].
+pub trait NotByName {
+    fn __primitive(&self) -> bool {
+        false
+    }
+}
+
+impl<T> NotByName for Slot<T> {}
+
+/// The twin of a function that has none. Using it is a compile error that says so.
+pub enum HostFunction {}
+
+#[diagnostic::on_unimplemented(
+    message = "a kernel can call only `#[device]` functions",
+    label = "not a device function",
+    note = "add `#[device]` to `{Self}`"
+)]
+pub trait DeviceFunction {}
+
+impl HostFunction {
+    pub fn describe(_: impl DeviceFunction) -> Twin {
+        unreachable!("nothing implements the bound")
+    }
+}

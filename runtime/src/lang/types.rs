@@ -1,0 +1,234 @@
+//! The traits that say where a type may be used.
+
+use std::ops::{Range, RangeInclusive};
+
+use half::{bf16, f16};
+
+use super::ty::{Data, Scalar, Ty};
+
+/// A type that kernel code can use: a number, a `bool`, an array, tuple, `Option` or range of such,
+/// a reference or slice, or a struct or enum with `#[derive(DeviceType)]`.
+///
+/// Use it as a bound on generic kernels and helpers; only the derive implements it.
+///
+/// ```
+/// use kernscope::prelude::*;
+///
+/// #[device]
+/// fn pick<T: DeviceType>(first: bool, a: T, b: T) -> T {
+///     if first { a } else { b }
+/// }
+/// assert_eq!(pick(false, 1, 2), 2);
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` can't be used in a kernel",
+    label = "not a device type",
+    note = "kernels have numbers, `bool`, arrays, slices, tuples, `Option`, and types with `#[derive(DeviceType)]`",
+    note = "to pass a function that is held in a constant, call it from a closure"
+)]
+pub trait DeviceType: Sized {
+    #[doc(hidden)]
+    fn __ty() -> Ty;
+    #[doc(hidden)]
+    fn __to_data(&self) -> Data;
+    /// `None` for a type that holds a reference.
+    #[doc(hidden)]
+    fn __from_data(data: &Data) -> Option<Self>;
+}
+
+/// A type that buffers, shared memory and kernel arguments can hold: a number, a `bool`, a
+/// fieldless enum, or an array or `#[repr(C)]` struct of such.
+///
+/// `#[derive(DeviceType)]` implements it where it holds.
+///
+/// ```
+/// use kernscope::prelude::*;
+///
+/// #[kernel]
+/// fn fill<T: Storable>(r: &mut [T], value: T) {
+///     let i = global_id().x;
+///     if i < r.len() {
+///         r[i] = value;
+///     }
+/// }
+/// ```
+///
+/// # Safety
+/// The type has the layout that C gives its fields, and no torn write makes it invalid.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` can't be stored in device memory or passed to a kernel",
+    label = "not storable",
+    note = "use a number, a `bool`, an array, a fieldless enum or a `#[repr(C)]` struct; the last two need `#[derive(Clone, Copy, DeviceType)]`",
+    note = "a list of values is a slice: `&[T]` or `&mut [T]`"
+)]
+pub unsafe trait Storable: DeviceType + Copy + Send + Sync + 'static {}
+
+/// A [`Storable`] type for which all-zero bytes are a value.
+///
+/// `#[derive(DeviceType)]` implements it where it holds: an enum needs a variant that is 0.
+///
+/// # Safety
+/// All-zero bytes are a valid value of the type.
+#[diagnostic::on_unimplemented(
+    message = "zero bytes are not a valid `{Self}` in device memory",
+    note = "an enum needs a variant whose discriminant is 0, and a struct needs `#[repr(C)]`"
+)]
+pub unsafe trait Zeroable: Storable {}
+
+macro_rules! scalars {
+    ($($ty:ty: $scalar:ident, $to_bits:expr, $from_bits:expr;)*) => {$(
+        impl DeviceType for $ty {
+            fn __ty() -> Ty {
+                Ty::Scalar(Scalar::$scalar)
+            }
+            fn __to_data(&self) -> Data {
+                Data::Bits(Scalar::$scalar.wrap($to_bits(*self) as i128))
+            }
+            fn __from_data(data: &Data) -> Option<Self> {
+                let Data::Bits(bits) = *data else { return None };
+                Some($from_bits(bits as _))
+            }
+        }
+        // SAFETY: a scalar has C's layout and is written whole.
+        unsafe impl Storable for $ty {}
+        // SAFETY: zero is a value of every scalar.
+        unsafe impl Zeroable for $ty {}
+    )*};
+}
+
+macro_rules! integers {
+    ($($ty:ty: $scalar:ident),*) => {
+        scalars!($($ty: $scalar, std::convert::identity::<$ty>, std::convert::identity::<$ty>;)*);
+    };
+}
+
+integers!(u8: U8, u16: U16, u32: U32, u64: U64, usize: U64);
+integers!(i8: I8, i16: I16, i32: I32, i64: I64, isize: I64);
+scalars! {
+    bool: Bool, u8::from, |bits: u8| bits != 0;
+    f16: F16, f16::to_bits, f16::from_bits;
+    bf16: Bf16, bf16::to_bits, bf16::from_bits;
+    f32: F32, f32::to_bits, f32::from_bits;
+    f64: F64, f64::to_bits, f64::from_bits;
+}
+
+const _: () = assert!(size_of::<usize>() == 8, "kernscope needs a 64-bit target");
+
+fn elements<T: DeviceType>(elements: &[T]) -> Data {
+    Data::Parts(0, elements.iter().map(T::__to_data).collect())
+}
+
+impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
+    fn __ty() -> Ty {
+        Ty::array(T::__ty(), N)
+    }
+    fn __to_data(&self) -> Data {
+        elements(self)
+    }
+    fn __from_data(data: &Data) -> Option<Self> {
+        let elements: Option<Vec<T>> = data.parts()?.1.iter().map(T::__from_data).collect();
+        elements?.try_into().ok()
+    }
+}
+// SAFETY: an array is its elements, side by side.
+unsafe impl<T: Storable, const N: usize> Storable for [T; N] {}
+// SAFETY: as above.
+unsafe impl<T: Zeroable, const N: usize> Zeroable for [T; N] {}
+
+macro_rules! references {
+    ($($reference:ty: $ty:expr, $to_data:expr;)*) => {$(
+        impl<T: DeviceType> DeviceType for $reference {
+            fn __ty() -> Ty {
+                $ty(T::__ty())
+            }
+            fn __to_data(&self) -> Data {
+                $to_data(&**self)
+            }
+            fn __from_data(_: &Data) -> Option<Self> {
+                None
+            }
+        }
+    )*};
+}
+
+references! {
+    &T: Ty::pointer, T::__to_data;
+    &mut T: Ty::pointer, T::__to_data;
+    &[T]: Ty::slice, elements;
+    &mut [T]: Ty::slice, elements;
+}
+
+impl<T: DeviceType> DeviceType for Option<T> {
+    fn __ty() -> Ty {
+        Ty::option(T::__ty())
+    }
+    fn __to_data(&self) -> Data {
+        Data::Parts(
+            self.is_some().into(),
+            self.iter().map(T::__to_data).collect(),
+        )
+    }
+    fn __from_data(data: &Data) -> Option<Self> {
+        match data.parts()?.1 {
+            [value] => T::__from_data(value).map(Some),
+            _ => Some(None),
+        }
+    }
+}
+
+impl<T: DeviceType> DeviceType for Range<T> {
+    fn __ty() -> Ty {
+        Ty::range(T::__ty(), false)
+    }
+    fn __to_data(&self) -> Data {
+        (&self.start, &self.end).__to_data()
+    }
+    fn __from_data(data: &Data) -> Option<Self> {
+        <(T, T)>::__from_data(data).map(|(start, end)| start..end)
+    }
+}
+
+impl<T: DeviceType> DeviceType for RangeInclusive<T> {
+    fn __ty() -> Ty {
+        Ty::range(T::__ty(), true)
+    }
+    fn __to_data(&self) -> Data {
+        (self.start(), self.end()).__to_data()
+    }
+    fn __from_data(data: &Data) -> Option<Self> {
+        <(T, T)>::__from_data(data).map(|(start, end)| start..=end)
+    }
+}
+
+/// Calls a macro once for each size of tuple that kernels have.
+macro_rules! for_tuples {
+    ($each:ident) => {
+        for_tuples!($each [] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
+    };
+    ($each:ident [$($done:tt)*]) => {
+        $each!($($done)*);
+    };
+    ($each:ident [$($done:tt)*] $next:ident $index:tt $($rest:tt)*) => {
+        $each!($($done)*);
+        for_tuples!($each [$($done)* $next $index] $($rest)*);
+    };
+}
+pub(super) use for_tuples;
+
+macro_rules! tuple {
+    ($($field:ident $index:tt)*) => {
+        impl<$($field: DeviceType),*> DeviceType for ($($field,)*) {
+            fn __ty() -> Ty {
+                Ty::tuple([$($field::__ty()),*])
+            }
+            fn __to_data(&self) -> Data {
+                Data::Parts(0, vec![$(self.$index.__to_data()),*])
+            }
+            fn __from_data(data: &Data) -> Option<Self> {
+                let (_, _parts) = data.parts()?;
+                Some(($($field::__from_data(_parts.get($index)?)?,)*))
+            }
+        }
+    };
+}
+for_tuples!(tuple);
