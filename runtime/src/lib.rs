@@ -17,16 +17,31 @@ mod sync;
 
 pub use devices::{Buffer, Device};
 pub use error::{Error, Fault, Result};
+pub use half::{bf16, f16};
 pub use jit::{Cache, set_cache, set_nvrtc};
-pub use lang::{DeviceType, Storable, Zeroable};
+pub use kernscope_macros::{DeviceType, device, kernel};
+pub use lang::{DeviceType, Float, Integer, Number, Storable, Zeroable, gpu};
 pub use launch::{Arguments, Cubin, Extent, Grid, In, IntoGrid, Launch, Out, Queue};
 pub use profile::report::Report;
 pub use profile::{Log, Range, mark, range, report, set_log};
 
+/// What a program that writes and launches kernels needs: `use kernscope::prelude::*;`.
+pub mod prelude {
+    pub use crate::gpu::*;
+    pub use crate::{Buffer, Device, Grid, bf16, device, f16, kernel};
+    pub use crate::{DeviceType, Float, Integer, Number, Storable, Zeroable};
+}
+
 /// What the macros' output names. No part of the public API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::lang::Definition;
+    pub use crate::lang::facts::{Callee, Definition, Facts, Twin, enum_equality, unshadowed};
+    pub use crate::lang::methods::std_twins;
+    pub use crate::lang::resolve::*;
+    pub use crate::lang::ty::{Data, Kind, Layout, Ty};
+    pub use crate::lang::witness::*;
+    pub use crate::lang::{DeviceType, Math, Storable, Zeroable, tree};
     pub use crate::launch::{Instance, Kernel, Listed, launch, read, value, write};
     pub use inventory;
+    pub use std::any::type_name;
 }

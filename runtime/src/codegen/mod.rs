@@ -1,13 +1,43 @@
 //! From a typed tree to CUDA C. Nothing here knows a driver.
+//!
+//! `lower` turns the tree into the `ir`, passes rewrite that, and `print` writes it in the subset
+//! that C and CUDA share. The text for a target is that with its prelude, from `c/`.
 
 pub mod abi;
+mod construct;
+mod ir;
+mod layout;
+mod lower;
+mod pin;
+mod print;
 mod program;
+mod site;
 
-pub use program::{Failure, Location, Math, Program, Refusal, Target};
+pub use crate::lang::Math;
+pub use program::{Program, Refusal, Target};
+pub use site::Location;
 
 use crate::lang::Definition;
 
+/// How deep the translation recurses on the caller's stack, which may be small.
+const SHALLOW: usize = 48;
+/// How deep it recurses on a stack of its own.
+const DEEP: usize = 4096;
+
 /// Translates a kernel, with everything that it calls.
-pub fn translate(_kernel: Definition) -> Result<Program, Refusal> {
-    unimplemented!()
+pub fn translate(kernel: Definition) -> Result<Program, Refusal> {
+    let kernel = std::sync::Arc::new(kernel);
+    let attempt = |depth| {
+        let mut module = lower::lower(&kernel, depth)?;
+        pin::pin_loads(&mut module);
+        Ok(Program::new(&kernel, module))
+    };
+    attempt(SHALLOW).or_else(|refusal: Refusal| {
+        if !refusal.message.starts_with(lower::TOO_DEEP) {
+            return Err(refusal);
+        }
+        let deep = std::thread::Builder::new().stack_size(DEEP << 16);
+        std::thread::scope(|scope| deep.spawn_scoped(scope, || attempt(DEEP)).ok()?.join().ok())
+            .unwrap_or(Err(refusal))
+    })
 }

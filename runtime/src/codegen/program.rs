@@ -1,5 +1,12 @@
 //! A translated kernel, as the compilers and devices see it.
 
+use super::abi::FaultRecord;
+use super::ir::{self, Callee, Class, Module, Stmt};
+use super::layout::layout;
+use super::print::{Text, short_type_name};
+use super::site::{Location, Message, Site};
+use crate::lang::{Definition, Math};
+
 /// The device that a text is written for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
@@ -7,25 +14,6 @@ pub enum Target {
     Cuda { stamps: bool },
     /// GNU C11 for a shared library, linked with `-lm`.
     Cpu,
-}
-
-/// What the compiler may do to floating-point arithmetic.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Math {
-    /// Nothing: every operation rounds as in Rust.
-    Exact,
-    /// Fuse a multiplication with an addition.
-    Fused,
-    /// Also approximate division, roots and transcendental functions, and flush subnormals.
-    Fast,
-}
-
-/// A place in the user's source.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Location {
-    pub file: &'static str,
-    pub line: u32,
-    pub column: u32,
 }
 
 /// Why a kernel can't be translated.
@@ -62,21 +50,110 @@ pub struct Program {
     pub local_bytes: usize,
     /// Whether the kernel prints.
     pub prints: bool,
+    text: Text,
+    sites: Vec<Site>,
+    /// Where the kernel has inline PTX.
+    ptx: Option<Location>,
 }
 
 impl Program {
+    pub(super) fn new(kernel: &Definition, module: Module) -> Program {
+        let generics: Vec<_> = kernel
+            .generics
+            .iter()
+            .map(|name| short_type_name(name))
+            .collect();
+        let (mut cooperative, mut prints, mut loops, mut ptx) = (false, false, false, None);
+        for function in &module.functions {
+            ir::walk(&function.body, &mut |stmt| match stmt {
+                Stmt::Call(_, Callee::Collective(..), _) => cooperative = true,
+                Stmt::Print(..) => prints = true,
+                Stmt::Loop(..) | Stmt::For(..) | Stmt::Call(_, Callee::Memory(..), _) => {
+                    loops = true
+                }
+                Stmt::Ptx(location, ..) => ptx = ptx.or(Some(*location)),
+                _ => {}
+            });
+        }
+        let mut local_bytes = 0_usize;
+        for function in &module.functions {
+            let mut add = |var: &ir::Var| {
+                local_bytes = local_bytes.saturating_add(layout(&module.vars[var.id].1).size)
+            };
+            function.params.iter().for_each(&mut add);
+            ir::walk(&function.body, &mut |stmt| match stmt {
+                Stmt::Let(var, _) | Stmt::Call(Some(var), ..) if var.class != Class::Shared => {
+                    add(var)
+                }
+                _ => {}
+            });
+        }
+        // Inline PTX may loop, or wait for other threads.
+        let text = Text::new(
+            &module,
+            kernel.math,
+            cooperative,
+            cooperative || ptx.is_some(),
+            loops,
+        );
+        Program {
+            generics: if generics.is_empty() {
+                String::new()
+            } else {
+                format!("<{}>", generics.join(", "))
+            },
+            symbol: text.symbol.clone(),
+            block: module.block,
+            math: kernel.math,
+            cooperative,
+            static_shared: text.static_shared,
+            // The C compiler makes copies of its own, for arguments and results.
+            local_bytes: local_bytes.saturating_mul(3),
+            prints,
+            text,
+            sites: module.sites,
+            ptx,
+        }
+    }
+
     /// The whole text for a compiler. Refused if the kernel uses something that `target` lacks.
-    pub fn source(&self, _target: Target) -> Result<String, Refusal> {
-        unimplemented!()
+    pub fn source(&self, target: Target) -> Result<String, Refusal> {
+        match (target, self.ptx) {
+            (Target::Cpu, Some(location)) => Err(Refusal {
+                location,
+                message: "inline PTX can't run on the CPU device; run this kernel on a GPU".into(),
+            }),
+            _ => Ok(self.text.source(target)),
+        }
     }
 
     /// Explains a fault of this program.
-    pub fn failure(&self, _record: &super::abi::FaultRecord) -> Failure {
-        unimplemented!()
+    pub fn failure(&self, record: &FaultRecord) -> Failure {
+        let Some(site) = self.sites.get((record.site as usize).wrapping_sub(1)) else {
+            let location = Location {
+                file: "",
+                line: 0,
+                column: 0,
+            };
+            return Failure {
+                location,
+                message: "the fault record was overwritten".into(),
+                bounds: None,
+            };
+        };
+        Failure {
+            location: site.location,
+            message: site.message.render(&record.words),
+            bounds: matches!(site.message, Message::Index)
+                .then_some((record.words[0], record.words[1])),
+        }
     }
 
     /// The text that a `print!` at `site` made of `words`, with its line break if it has one.
-    pub fn printed(&self, _site: u64, _words: &[u64]) -> String {
-        unimplemented!()
+    pub fn printed(&self, site: u64, words: &[u64]) -> String {
+        self.sites
+            .get(site as usize)
+            .map(|site| site.message.render(words))
+            .unwrap_or_default()
     }
 }

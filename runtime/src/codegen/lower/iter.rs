@@ -1,0 +1,514 @@
+//! Iterators. Each is one counted loop, and a recipe that makes the item from the counter.
+
+use std::rc::Rc;
+
+use super::place::Place;
+use super::value::{Value, peel};
+use super::{Flow, Lower, variable};
+use crate::codegen::construct::{helper, number, option, select, size, truth, tuple, unit};
+use crate::codegen::ir::{Class, Counter, Expr, Label, Stmt};
+use crate::lang::ty::{Kind, Scalar, Ty};
+
+/// Makes the item of one turn from its counter. It may skip the turn by continuing the loop.
+type Recipe = Rc<dyn Fn(&mut Lower, Expr, Label) -> Flow<Expr>>;
+
+#[derive(Clone)]
+pub struct Iter {
+    start: Expr,
+    end: Expr,
+    step: Option<Expr>,
+    item: Recipe,
+    /// False where the count was cut short, since 2^64 doesn't fit.
+    exact: Expr,
+    /// Whether a closure runs for each item, so that none may be passed over.
+    streamed: bool,
+    filtered: bool,
+    /// What the counter is called.
+    pub name: &'static str,
+    pub unroll: Option<u64>,
+}
+
+impl Iter {
+    /// Counts from zero, by one.
+    pub fn counted(
+        count: Expr,
+        item: impl Fn(&mut Lower, Expr, Label) -> Flow<Expr> + 'static,
+    ) -> Iter {
+        Iter {
+            item: Rc::new(item),
+            name: "k",
+            ..Iter::range(size(0), count, None)
+        }
+    }
+
+    pub fn range(start: Expr, end: Expr, step: Option<Expr>) -> Iter {
+        let item: Recipe = Rc::new(|_, counter, _| Ok(counter));
+        Iter {
+            start,
+            end,
+            step,
+            item,
+            exact: truth(true),
+            streamed: false,
+            filtered: false,
+            name: "",
+            unroll: None,
+        }
+    }
+
+    /// Passes each item through `f`.
+    fn then(self, f: impl Fn(&mut Lower, Expr, Label) -> Flow<Expr> + 'static) -> Iter {
+        let item = self.item.clone();
+        let item: Recipe = Rc::new(move |this, counter, label| {
+            let item = this.deeper(1, |this| item(this, counter, label))?;
+            f(this, item, label)
+        });
+        Iter {
+            item,
+            name: "k",
+            ..self
+        }
+    }
+
+    /// Counts from zero to `count`, and has `counter` say which of the old turns each new one is.
+    fn recounted(self, count: Expr, counter: impl Fn(Expr) -> Expr + 'static) -> Iter {
+        let item = self.item.clone();
+        let item: Recipe = Rc::new(move |this, index, label| {
+            let counter = this.fix(counter(index));
+            this.deeper(1, |this| item(this, counter, label))
+        });
+        Iter {
+            start: size(0),
+            end: count,
+            step: None,
+            item,
+            name: "k",
+            ..self
+        }
+    }
+}
+
+impl Lower {
+    /// `IntoIterator::into_iter`.
+    pub(super) fn iterator(&mut self, value: Value) -> Flow<Iter> {
+        let value = match value {
+            Value::Iter(iter) => return Ok(iter),
+            other => self.data(other)?,
+        };
+        let value = match &value.ty {
+            Ty::Pointer(_) if peel(value.clone()).ty.element().is_some() => self.as_slice(
+                Place {
+                    expr: value,
+                    temporary: false,
+                }
+                .peeled(),
+                true,
+            ),
+            _ => self.fix(value),
+        };
+        let (start, end) = (value.field(0), value.field(1));
+        match (&value.ty, value.ty.kind()) {
+            (Ty::Array(..), _) => Ok(Iter::counted(value.len(), move |_, index, _| {
+                Ok(value.at(index))
+            })),
+            (_, Some(Kind::Slice)) => Ok(Iter::counted(value.len(), move |_, index, _| {
+                Ok(value.at(index).address())
+            })),
+            (_, Some(Kind::Range)) => Ok(Iter::range(start, end, None)),
+            (_, Some(Kind::RangeInclusive)) => {
+                let (scalar, last) = (start.scalar(), distance(&start, &end));
+                let exact = if scalar.bits() < 64 {
+                    truth(true)
+                } else {
+                    end.below(&start).or(&last.differs(&last.like(-1)))
+                };
+                let count = select(
+                    end.below(&start),
+                    size(0),
+                    last.add(&exact.cast(Scalar::U64)),
+                );
+                Ok(Iter {
+                    exact,
+                    ..Iter::counted(count, move |_, index, _| Ok(start.add(&index.cast(scalar))))
+                })
+            }
+            (ty, _) => self.refuse(format!(
+                "a kernel can't iterate over `{ty}`; it has ranges, arrays and slices"
+            )),
+        }
+    }
+
+    /// The same iterator, counting from zero by one up to a fixed end.
+    fn indexed(&mut self, iter: Iter) -> Iter {
+        if iter.start == size(0) && iter.step.is_none() {
+            return Iter {
+                end: self.fix(iter.end.clone()),
+                ..iter
+            };
+        }
+        let (start, step) = (iter.start.clone(), iter.step.clone().unwrap_or(size(1)));
+        let span = select(start.below(&iter.end), distance(&start, &iter.end), size(0));
+        let count = self.fix(div_ceil(span, &step));
+        iter.recounted(count, move |index| {
+            start.add(&index.mul(&step).cast(start.scalar()))
+        })
+    }
+
+    /// As `indexed`, for an adaptor that depends on the exact count.
+    fn measured(&mut self, iter: Iter) -> Iter {
+        self.require(
+            iter.exact.clone(),
+            "a kernel can't count a range of 2^64 items",
+        );
+        self.indexed(Iter {
+            exact: truth(true),
+            ..iter
+        })
+    }
+
+    /// Emits the loop. `body` gets each item and the loop's label.
+    pub(super) fn drive(
+        &mut self,
+        iter: Iter,
+        body: &mut dyn FnMut(&mut Self, Expr, Label) -> Flow<()>,
+    ) -> Flow<()> {
+        let Iter {
+            start,
+            end,
+            step,
+            item,
+            name,
+            unroll,
+            ..
+        } = iter;
+        let (label, end, at) = (self.new_join(), self.fix(end), self.at);
+        let counter = self.module.new_var(
+            if name.is_empty() { "k" } else { name },
+            start.ty.clone(),
+            Class::Fixed,
+        );
+        let var = variable(&counter);
+        let (block, _) = self
+            .nested(|this| item(this, counter, label).and_then(|item| body(this, item, label)))?;
+        self.emit(Stmt::At(at));
+        let may_wrap = step.is_some();
+        self.emit(Stmt::For(
+            Counter {
+                label,
+                var,
+                start,
+                end,
+                step,
+                may_wrap,
+                unroll,
+            },
+            block,
+        ));
+        Ok(())
+    }
+
+    pub(super) fn count_to(
+        &mut self,
+        count: Expr,
+        unroll: Option<u64>,
+        body: &mut dyn FnMut(&mut Self, Expr) -> Flow<()>,
+    ) -> Flow<()> {
+        let iter = Iter {
+            unroll,
+            ..Iter::range(size(0), count, None)
+        };
+        self.drive(iter, &mut |this, index, _| body(this, index))
+    }
+
+    pub(super) fn iterator_method(
+        &mut self,
+        name: &str,
+        receiver: Value,
+        args: Vec<Value>,
+    ) -> Flow<Value> {
+        let args = self.fix_all(args);
+        if let ("contains", Value::Data(range), [value]) = (name, &receiver, &args[..]) {
+            let (range, value) = (self.fix(range.clone()), self.operand(value.clone())?);
+            let inclusive = range.ty.kind() == Some(Kind::RangeInclusive);
+            let before_end = if inclusive {
+                value.at_most(&range.field(1))
+            } else {
+                value.below(&range.field(1))
+            };
+            return Ok(range.field(0).at_most(&value).and(&before_end).into());
+        }
+        let iter = self.iterator(receiver)?;
+        Ok(Value::Iter(match (name, &args[..]) {
+            ("into_iter", []) => iter,
+            ("copied" | "cloned", []) => iter.then(|_, item, _| Ok(item.deref())),
+            ("map", [f]) => {
+                let f = f.clone();
+                Iter {
+                    streamed: true,
+                    ..iter.then(move |this, item, _| this.apply(&f, [item]))
+                }
+            }
+            ("filter", [f]) => {
+                let f = f.clone();
+                let keep = move |this: &mut Self, item, label| {
+                    let (item, keep) = this.test_by_reference(&f, item)?;
+                    this.emit(Stmt::If(
+                        keep.not(),
+                        vec![Stmt::Continue(label)],
+                        Vec::new(),
+                    ));
+                    Ok(item)
+                };
+                Iter {
+                    streamed: true,
+                    filtered: true,
+                    ..iter.then(keep)
+                }
+            }
+            ("enumerate", []) => self.enumerate(iter),
+            ("rev", []) => {
+                let iter = self.measured(iter);
+                let count = iter.end.clone();
+                iter.recounted(count.clone(), move |index| count.sub(&size(1)).sub(&index))
+            }
+            ("step_by", [Value::Data(step)]) => {
+                self.require(step.differs(&size(0)), "assertion failed: step != 0");
+                // A count would take a division, which is slow unless the step is a constant.
+                if iter.name.is_empty() && iter.step.is_none() && step.known().is_none() {
+                    Iter {
+                        step: Some(step.clone()),
+                        ..iter
+                    }
+                } else {
+                    let (iter, step) = (self.measured(iter), step.clone());
+                    let count = div_ceil(iter.end.clone(), &step);
+                    iter.recounted(count, move |index| index.mul(&step))
+                }
+            }
+            ("skip", [Value::Data(skipped)]) => {
+                let (iter, skipped) = (self.measured(iter), skipped.clone());
+                let count = iter.end.sub(&iter.end.least(&skipped));
+                iter.recounted(count, move |index| index.add(&skipped))
+            }
+            ("take", [Value::Data(most)]) => {
+                let iter = self.indexed(iter);
+                Iter {
+                    end: iter.end.least(most),
+                    exact: truth(true),
+                    ..iter
+                }
+            }
+            ("zip", [other]) => {
+                let other = self.iterator(other.clone())?;
+                if other.streamed {
+                    return self.refuse("a kernel can't `zip` what `map` or `filter` gives; zip first, and map the pairs");
+                }
+                let (a, b) = (self.indexed(iter), self.indexed(other));
+                let (count, exact) = (a.end.least(&b.end), a.exact.or(&b.exact));
+                let pair = move |this: &mut Self, index: Expr, label| {
+                    Ok(tuple([
+                        (a.item)(this, index.clone(), label)?,
+                        (b.item)(this, index, label)?,
+                    ]))
+                };
+                Iter {
+                    exact,
+                    ..Iter::counted(count, pair)
+                }
+            }
+            _ => return self.consume(name, iter, &args).map(Value::Data),
+        }))
+    }
+
+    fn enumerate(&mut self, iter: Iter) -> Iter {
+        if iter.filtered {
+            let seen = self.declare("seen", Class::Mutable, size(0));
+            return iter.then(move |this, item, _| {
+                let pair = this.fix(tuple([seen.clone(), item]));
+                this.assign(seen.clone(), seen.add(&size(1))).map(|()| pair)
+            });
+        }
+        let iter = self.indexed(iter);
+        let item = iter.item.clone();
+        let item: Recipe = Rc::new(move |this, index, label| {
+            Ok(tuple([index.clone(), item(this, index, label)?]))
+        });
+        Iter {
+            item,
+            name: "k",
+            ..iter
+        }
+    }
+
+    /// Calls a predicate that takes a reference, and gives the item with the answer.
+    fn test_by_reference(&mut self, f: &Value, item: Expr) -> Flow<(Expr, Expr)> {
+        let item = self.fix(item);
+        let seen = self.borrow(
+            Place {
+                expr: item.clone(),
+                temporary: false,
+            },
+            false,
+        );
+        Ok((item, self.apply(f, [seen])?))
+    }
+
+    /// Updates a result for each item. `first` makes its starting value, from an item's type.
+    fn accumulate(
+        &mut self,
+        iter: Iter,
+        first: &dyn Fn(&Expr) -> Expr,
+        update: &mut dyn FnMut(&mut Self, &Expr, Expr, Label) -> Flow<()>,
+    ) -> Flow<Expr> {
+        let (mark, mut result) = (self.block.len(), None);
+        self.drive(iter, &mut |this, item, label| {
+            let first = first(&item);
+            let var = this.module.new_var("acc", first.ty.clone(), Class::Mutable);
+            result = Some((var.clone(), first));
+            update(this, &var, item, label)
+        })?;
+        let Some((var, first)) = result else {
+            return self.refuse("this iterator never gives an item");
+        };
+        self.block
+            .insert(mark, Stmt::Let(variable(&var), Some(first)));
+        Ok(var)
+    }
+
+    /// The value that `test` gives with the first item for which it holds, as an option.
+    pub(super) fn search(
+        &mut self,
+        iter: Iter,
+        test: &mut dyn FnMut(&mut Self, Expr) -> Flow<(Expr, Expr)>,
+    ) -> Flow<Expr> {
+        let join = self.new_join();
+        let (block, _) = self.nested(|this| {
+            this.drive(iter, &mut |this, item, label| {
+                let (found, value) = test(this, item)?;
+                this.when(found, |this| {
+                    this.arrive(join, option(truth(true), value))
+                        .and_then(|()| this.jump(label, unit()))
+                })
+            })
+        })?;
+        if self.joins[join].result.is_none() {
+            return self.refuse("this closure never gives a value");
+        }
+        self.finish(join, block)
+    }
+
+    fn consume(&mut self, name: &str, iter: Iter, args: &[Value]) -> Flow<Expr> {
+        match (name, args) {
+            ("for_each", [f]) => self
+                .drive(iter, &mut |this, item, _| this.apply(f, [item]).map(drop))
+                .map(|()| unit()),
+            ("count", []) if !iter.streamed => Ok(self.measured(iter).end),
+            ("count", []) => self.accumulate(iter, &|_| size(0), &mut |this, count, _, _| {
+                this.assign(count.clone(), count.add(&size(1)))
+            }),
+            ("fold", [Value::Data(first), f]) => {
+                self.accumulate(iter, &|_| first.clone(), &mut |this, result, item, _| {
+                    let next = this.apply(f, [result.clone(), item])?;
+                    this.assign(result.clone(), next)
+                })
+            }
+            ("sum" | "product", []) => self.total(iter, name == "sum"),
+            ("min" | "max", []) => {
+                let none =
+                    |item: &Expr| crate::codegen::construct::zero(Ty::option(item.ty.clone()));
+                self.accumulate(iter, &none, &mut |this, best, item, _| {
+                    let item = this.fix(item);
+                    let (old, new) = (peel(best.field(1)), peel(item.clone()));
+                    if new.ty.scalar().is_none() {
+                        return this.refuse(format!(
+                            "a kernel can't order values of `{}`; use `fold`",
+                            new.ty
+                        ));
+                    }
+                    let better = best.field(0).not().or(&if name == "min" {
+                        new.below(&old)
+                    } else {
+                        old.at_most(&new)
+                    });
+                    this.when(better, |this| {
+                        this.assign(best.clone(), option(truth(true), item))
+                    })
+                })
+            }
+            ("any", [f]) => Ok(self
+                .search(iter, &mut |this, item| {
+                    Ok((this.apply(f, [item])?, truth(true)))
+                })?
+                .field(0)),
+            ("all", [f]) => Ok(self
+                .search(iter, &mut |this, item| {
+                    Ok((this.apply(f, [item])?.not(), truth(true)))
+                })?
+                .field(0)
+                .not()),
+            ("find", [f]) => self.search(iter, &mut |this, item| {
+                this.test_by_reference(f, item)
+                    .map(|(item, found)| (found, item))
+            }),
+            ("position", [f]) => {
+                let iter = self.enumerate(iter);
+                self.search(iter, &mut |this, pair| {
+                    Ok((this.apply(f, [pair.field(1)])?, pair.field(0)))
+                })
+            }
+            _ => self.unsupported(),
+        }
+    }
+
+    /// `sum` or `product`. As in the standard library a float sum starts at -0, and as in `half` a
+    /// half type's runs in `f32`.
+    fn total(&mut self, iter: Iter, sum: bool) -> Flow<Expr> {
+        let widened = |scalar: Scalar| {
+            if scalar.is_half() {
+                Scalar::F32
+            } else {
+                scalar
+            }
+        };
+        let first = |item: &Expr| {
+            number(
+                widened(peel(item.clone()).scalar()),
+                if sum { -0.0 } else { 1.0 },
+            )
+        };
+        let mut scalar = Scalar::U64;
+        let total = self.accumulate(iter, &first, &mut |this, total, item, _| {
+            let item = peel(item);
+            let Some(own) = item.ty.scalar() else {
+                return this.refuse(format!(
+                    "a kernel can't total values of `{}`; use `fold`",
+                    item.ty
+                ));
+            };
+            scalar = own;
+            let item = item.cast(widened(own));
+            this.assign(
+                total.clone(),
+                if sum {
+                    total.add(&item)
+                } else {
+                    total.mul(&item)
+                },
+            )
+        })?;
+        Ok(total.cast(scalar))
+    }
+}
+
+/// `end - start` as a `u64`, where `start <= end`.
+fn distance(start: &Expr, end: &Expr) -> Expr {
+    end.bits().sub(&start.bits()).cast(Scalar::U64)
+}
+
+fn div_ceil(count: Expr, step: &Expr) -> Expr {
+    match (count.known(), step.known()) {
+        (_, Some(1)) => count,
+        (Some(count), Some(step @ 1..)) => size((count as usize).div_ceil(step as usize)),
+        _ => helper("div_ceil", Ty::USIZE, [count, step.clone()]),
+    }
+}

@@ -1,0 +1,80 @@
+//! The places where a kernel can fault, print or wait, and what the words that they send mean.
+
+use std::slice::Iter;
+
+use crate::lang::facts::Formatter;
+use crate::lang::ty::{Data, Ty};
+
+/// A place in the user's source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location {
+    pub file: &'static str,
+    pub line: u32,
+    pub column: u32,
+}
+
+pub struct Site {
+    pub location: Location,
+    pub message: Message,
+}
+
+pub enum Message {
+    /// The words are the index and the length.
+    Index,
+    /// `{0}` and `{1}` stand for the first two words.
+    Template(&'static str),
+    Text(&'static str),
+    /// The words are the scalars of values of these types, in order.
+    Format(Formatter, Vec<Ty>),
+}
+
+impl Message {
+    pub fn render(&self, words: &[u64]) -> String {
+        let fill = |template: &str| {
+            let word = |index: usize| words.get(index).copied().unwrap_or(0).to_string();
+            template.replace("{0}", &word(0)).replace("{1}", &word(1))
+        };
+        match self {
+            Message::Index => fill("index out of bounds: the len is {1} but the index is {0}"),
+            Message::Template(template) => fill(template),
+            Message::Text(text) => (*text).to_owned(),
+            Message::Format(format, types) => {
+                let mut words = words.iter();
+                let values: Vec<_> = types.iter().map(|ty| read(ty, &mut words)).collect();
+                let pair = |rest, value| Data::Parts(0, vec![value, rest]);
+                let pairs = values.into_iter().rfold(Data::Parts(0, Vec::new()), pair);
+                format(&pairs).unwrap_or_else(|| "(a value in this message is not valid)".into())
+            }
+        }
+    }
+}
+
+fn read(ty: &Ty, words: &mut Iter<u64>) -> Data {
+    match ty {
+        Ty::Scalar(_) => Data::Bits(words.next().copied().unwrap_or(0)),
+        Ty::Pointer(to) => read(to, words),
+        Ty::Array(element, len) => {
+            Data::Parts(0, (0..*len).map(|_| read(element, words)).collect())
+        }
+        Ty::Record(record) => {
+            let fields: Vec<_> = record
+                .fields
+                .iter()
+                .map(|(_, ty)| read(ty, words))
+                .collect();
+            let (Some(Data::Bits(bits)), Some((_, Ty::Scalar(tag)))) =
+                (fields.first(), record.fields.first())
+            else {
+                return Data::Parts(0, fields);
+            };
+            let variant = record
+                .variants
+                .iter()
+                .position(|variant| tag.wrap(variant.tag) == *bits);
+            Data::Parts(
+                variant.unwrap_or(0),
+                fields[ty.fields_of(variant.unwrap_or(0))].to_vec(),
+            )
+        }
+    }
+}
