@@ -11,7 +11,7 @@ use kernscope::{Arguments, Cache, Device, Error, IntoGrid, Launch, Result};
 /// Each test has a handle of its own, so that it gets no other test's faults.
 pub fn device() -> Device {
     thread_local!(static DEVICE: Device = {
-        use_suite_cache();
+        set_up();
         Device::open().expect("the suite's device opens")
     });
     DEVICE.with(Device::clone)
@@ -64,10 +64,13 @@ fn try_compile(launch: &Launch<impl Arguments>) -> Result<()> {
     Ok(())
 }
 
-/// Keeps the suite out of the user's own cache, unless `KERNSCOPE_CACHE` names one.
-fn use_suite_cache() {
+/// Keeps the suite quiet and out of the user's own cache, unless the environment says otherwise.
+fn set_up() {
     static SET: Once = Once::new();
     SET.call_once(|| {
+        if env::var_os("KERNSCOPE_LOG").is_none() {
+            kernscope::set_log(kernscope::Log::Off);
+        }
         if env::var_os("KERNSCOPE_CACHE").is_none() {
             let beside_binary =
                 env::current_exe().map(|binary| binary.with_file_name("kernscope-cache"));

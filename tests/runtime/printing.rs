@@ -1,0 +1,29 @@
+//! Lines that kernels print.
+
+use kernscope::prelude::*;
+
+use crate::sandbox::Sandbox;
+
+#[kernel]
+fn announce(round: u32) {
+    println!("round {}", round);
+}
+
+#[test]
+fn lines_arrive_at_a_wait_and_an_overflow_is_counted() {
+    // A line takes 4 words, of which 2^20 fit.
+    const FITTING: usize = 1 << 18;
+    let sandbox = Sandbox::new(|| {
+        let device = Device::open()?;
+        announce(1).on(&device).launch(FITTING + 256)?;
+        device.synchronize()?;
+        println!("between");
+        announce(2).on(&device).launch(Grid::new(1, 2))?;
+        device.synchronize()
+    });
+    let output = sandbox.command().output().unwrap();
+    let [out, log] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(log.contains("1024 were dropped"), "{log}");
+    assert_eq!(out.matches("round 1\n").count(), FITTING);
+    assert!(out.ends_with("round 1\nbetween\nround 2\nround 2\n"));
+}
