@@ -2,12 +2,12 @@
 //!
 //! Rust's naming conventions say what a path is meant to be; rustc then checks that it is.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::{Expr, ExprPath, Lit, Path, PathArguments, Token};
 
-use super::{Lowerer, call, deref, path, unwrapped};
+use super::{Lowerer, call, deref, unwrapped};
 use crate::signature::self_name;
 use crate::tokens::{first_span, last_span, name_hash, text};
 
@@ -84,18 +84,19 @@ impl Lowerer<'_> {
             return self.constant(expr);
         }
         let (function, name) = (function.clone(), last_name(function));
-        let item = self.hoist(name.span(), &function);
+        // Behind `&mut` it keeps the very type variables that a closure learns its signature from.
+        let item = self.hoist(name.span(), quote!(&mut #function));
+        let item = quote_spanned!(name.span()=> (*#item));
         let fact = match function.qself.is_some() || through_type(&function.path) {
-            true => self.associated(function, &item),
-            false => self.free_function(function.path, &item),
+            true => self.associated(function, &item, name.span()),
+            false => self.free_function(function.path, &item, name.span()),
         };
-        *expr = path(&item);
+        *expr = Expr::Verbatim(item);
         let fact = self.fact(name.span(), fact);
         quote!(E::Item(#fact))
     }
 
-    fn free_function(&mut self, mut path: Path, item: &Ident) -> TokenStream {
-        let span = item.span();
+    fn free_function(&mut self, mut path: Path, item: &TokenStream, span: Span) -> TokenStream {
         let Some(last) = path.segments.last_mut() else {
             return quote!();
         };
@@ -122,9 +123,9 @@ impl Lowerer<'_> {
         ExprPath {
             qself, mut path, ..
         }: ExprPath,
-        item: &Ident,
+        item: &TokenStream,
+        span: Span,
     ) -> TokenStream {
-        let span = item.span();
         let Some(last) = path.segments.pop().map(|last| last.into_value()) else {
             return quote!();
         };
