@@ -111,3 +111,25 @@ fn a_fault_that_nobody_waits_for_is_a_warning() {
     });
     succeeds(&mut sandbox.command()).has("no call waited to learn that kernel `poke` faulted");
 }
+
+#[test]
+fn a_block_goes_on_past_a_barrier_without_its_faulted_thread() {
+    #[kernel]
+    fn stumble(r: &mut [u32], a: u32) {
+        let at = thread_id();
+        if block_id().z == 1 && at.x == 1 && at.y == 2 && at.z == 3 {
+            panic!("{} {} {} {} {}", a, a + 1, a + 2, a + 3, a + 4);
+        }
+        sync_threads();
+        r[0] = 1;
+    }
+    let mut r = device().zeros(1).unwrap();
+    let grid = Grid::new((1, 1, 2), (4, 4, 4));
+    let error = kernscope_suite::run(stumble(&mut r, 5), grid).unwrap_err();
+    let fault = error.fault().unwrap();
+    assert_eq!((fault.block, fault.thread), ([0, 0, 1], [1, 2, 3]));
+    assert_eq!(fault.message, "5 6 7 8 9");
+    let report = kernscope::report();
+    let row = report.kernels.iter().find(|row| row.name == "stumble");
+    assert_eq!(row.unwrap().time.count, 1);
+}
