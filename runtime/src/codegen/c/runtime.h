@@ -1,19 +1,19 @@
 // Faults, printing and time stamps. `print/helpers.rs` explains the sections.
 
 //> fault: gpu
-KS_FN void ks_fault(ks_context ks, u32 site, u32 count, const u64* words) {
-    u64 taken;
-    asm volatile("atom.exch.b64 %0, [%1], 1;" : "=l"(taken) : "l"(&ks.channel->claimed) : "memory");
-    if (!taken) {
-        volatile ks_record* r = ks.channel->fault;
-        r->tag = ks.tag;
-        r->block[0] = blockIdx.x; r->block[1] = blockIdx.y; r->block[2] = blockIdx.z;
-        r->thread[0] = threadIdx.x; r->thread[1] = threadIdx.y; r->thread[2] = threadIdx.z;
-        KS_UNROLL() for (u32 k = 0; k < count; k++) r->words[k] = words[k];
-        asm volatile("membar.sys;" ::: "memory");
-        r->site = site;
-    }
-    asm volatile("exit;" ::: "memory");
+// Every kernel has this and the stamps, and NVRTC is faster on PTX than on branches and loops in C.
+template <u32 count> KS_FN void ks_fault(ks_context ks, u32 site, u32, const u64 (&words)[count]) {
+    ks_record* r;
+    asm volatile("{ .reg .pred late; .reg .b64 taken; .reg .b32 b<3>, t<3>;"
+        "atom.global.exch.b64 taken, [%1], 1; setp.ne.u64 late, taken, 0; @late exit;"
+        "ld.global.u64 %0, [%1 + 8]; st.global.u64 [%0 + 8], %2;"
+        "mov.u32 b0, %%ctaid.x; mov.u32 b1, %%ctaid.y; mov.u32 b2, %%ctaid.z;"
+        "mov.u32 t0, %%tid.x; mov.u32 t1, %%tid.y; mov.u32 t2, %%tid.z;"
+        "st.global.v4.u32 [%0 + 16], {b0, b1, b2, t0}; st.global.v2.u32 [%0 + 32], {t1, t2}; }"
+        : "=l"(r) : "l"(ks.channel), "l"(ks.tag) : "memory");
+    struct all { u64 words[count]; };
+    *(all*)r->words = *(const all*)words;
+    asm volatile("membar.sys; st.volatile.global.u64 [%0], %1; exit;" :: "l"(r), "l"((u64)site) : "memory");
     __builtin_unreachable();
 }
 //> fault: cpu
@@ -43,20 +43,23 @@ KS_FN void ks_print(ks_context ks, u32 site, u32 count, const u64* words) {
     for (u32 k = 0; k < count; k++) line[3 + k] = words[k];
 }
 
-//> now: gpu
-KS_FN u64 ks_now() { u64 t; asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(t) :: "memory"); return t; }
 //> stamp_start: gpu
 KS_FN void ks_stamp_start(ks_context ks) {
-    if (!(blockIdx.x | blockIdx.y | blockIdx.z | threadIdx.x | threadIdx.y | threadIdx.z)) *ks.stamps = ks_now();
+    asm volatile("{ .reg .pred first; .reg .b64 now; setp.eq.u32 first, %1, 0;"
+        "@first mov.u64 now, %%globaltimer; @first st.global.u64 [%0], now; }"
+        :: "l"(ks.stamps), "r"(blockIdx.x | blockIdx.y | blockIdx.z | threadIdx.x | threadIdx.y | threadIdx.z) : "memory");
 }
 //> stamp_end: gpu
-KS_FN void ks_stamp_end(ks_context ks, u32 lane) {
-    asm volatile("red.global.max.u64 [%0], %1;" :: "l"(ks.stamps + (1 + lane % KS_LANES) * KS_STRIDE), "l"(ks_now()));
+// Only a thread whose `rank` is zero stamps. The others end here.
+KS_FN void ks_stamp_end(ks_context ks, u32 rank, u32 lane) {
+    asm volatile("{ .reg .pred other; .reg .b64 now; setp.ne.u32 other, %1, 0; @other exit;"
+        "mov.u64 now, %%globaltimer; red.global.max.u64 [%0], now; }"
+        :: "l"(ks.stamps + (1 + lane % KS_LANES) * KS_STRIDE), "r"(rank) : "memory");
 }
 //> stamp_block: gpu
 KS_FN void ks_stamp_block(ks_context ks) {
     asm volatile("barrier.sync 0;" ::: "memory");
-    if (!(threadIdx.x | threadIdx.y | threadIdx.z)) ks_stamp_end(ks, blockIdx.x + blockIdx.y + blockIdx.z);
+    ks_stamp_end(ks, threadIdx.x | threadIdx.y | threadIdx.z, blockIdx.x + blockIdx.y + blockIdx.z);
 }
 //> stamp_last_blocks: gpu
 // A block without loops is short, so the last to end is among the last to start.
@@ -69,7 +72,7 @@ KS_FN void ks_stamp_last_blocks(ks_context ks) {
 KS_FN void ks_stamp_warp(ks_context ks) {
     u32 active, below;
     asm volatile("activemask.b32 %0; mov.u32 %1, %%lanemask_lt;" : "=r"(active), "=r"(below));
-    if (!(active & below)) ks_stamp_end(ks, blockIdx.x + blockIdx.y + blockIdx.z + threadIdx.x / 32 + threadIdx.y);
+    ks_stamp_end(ks, active & below, blockIdx.x + blockIdx.y + blockIdx.z + threadIdx.x / 32 + threadIdx.y);
 }
 
 //> pin: half
