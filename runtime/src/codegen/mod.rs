@@ -14,6 +14,7 @@ mod program;
 mod site;
 
 pub use crate::lang::Math;
+pub use print::prepare;
 pub use program::{Program, Refusal, Target};
 pub use site::Location;
 

@@ -12,7 +12,7 @@ mod settings;
 pub use machine::{Machine, Sm};
 pub use settings::{Cache, set_cache, set_nvrtc};
 
-use crate::codegen::Math;
+use crate::codegen::{self, Math};
 use crate::profile::{self, Activity, Origin, Phases};
 use crate::{Error, Result};
 
@@ -60,6 +60,7 @@ impl Compiler {
 /// yet, since the cache may have every kernel.
 pub fn prepare(machine: Machine) -> Result<()> {
     settings::cache();
+    codegen::prepare();
     match Compiler::find(machine) {
         Err(error @ Error::Setting { .. }) => Err(error),
         _ => Ok(()),

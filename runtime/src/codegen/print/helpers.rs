@@ -5,6 +5,7 @@
 //! integers of its width, and `$W` the unsigned one of at least 32 bits; `substitute` has the rest.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use crate::codegen::Math;
 use crate::lang::ty::Scalar;
@@ -16,29 +17,35 @@ const LIBRARY: [&str; 4] = [
     include_str!("../c/parallel.h"),
 ];
 
+/// The names, conditions and body of each section.
+static SECTIONS: LazyLock<Vec<(&str, &str, &str)>> = LazyLock::new(|| {
+    let sections = LIBRARY.iter().flat_map(|file| file.split("\n//> ").skip(1));
+    let parse = |section: &'static str| {
+        let (header, body) = section.split_once('\n')?;
+        let (names, conditions) = header.split_once(':')?;
+        Some((names, conditions, body))
+    };
+    sections.filter_map(parse).collect()
+});
+
+/// Does the once-a-process work, so that a first call needn't.
+pub fn prepare() {
+    LazyLock::force(&SECTIONS);
+}
+
 pub struct Helpers {
     /// The definitions so far, each after those that it needs.
     pub text: String,
     seen: HashSet<String>,
-    sections: Vec<(&'static str, &'static str, &'static str)>,
     on_gpu: bool,
     math: Math,
 }
 
 impl Helpers {
     pub fn new(on_gpu: bool, math: Math) -> Helpers {
-        let sections = LIBRARY
-            .iter()
-            .flat_map(|file| file.split("\n//> ").skip(1))
-            .filter_map(|section| {
-                let (header, body) = section.split_once('\n')?;
-                let (names, conditions) = header.split_once(':')?;
-                Some((names, conditions, body))
-            });
         Helpers {
             text: String::new(),
             seen: HashSet::new(),
-            sections: sections.collect(),
             on_gpu,
             math,
         }
@@ -66,7 +73,7 @@ impl Helpers {
             .rsplit_once('_')
             .and_then(|(name, ty)| Some((name, Scalar::ALL.into_iter().find(|s| s.name() == ty)?)));
         let (name, scalar) = typed.unwrap_or((word, Scalar::U64));
-        let (_, _, body) = self.sections.iter().find(|(names, conditions, _)| {
+        let (_, _, body) = SECTIONS.iter().find(|(names, conditions, _)| {
             names.contains(name)
                 && names.split(' ').any(|own| own == name)
                 && self.admits(conditions, scalar)

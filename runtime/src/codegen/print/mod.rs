@@ -12,6 +12,8 @@ use std::fmt::Write;
 pub use self::names::short_type_name;
 use self::names::{Names, letters};
 use super::abi::{CPU_ENTRY, MESSAGE_WORDS, STAMP_LANES, STAMP_STRIDE};
+pub use helpers::prepare;
+
 use super::ir::{self, Callee, Label, Module, Stmt, Var};
 use super::layout::{layout, shared_offsets};
 use super::site::Location;
