@@ -49,10 +49,13 @@ macro_rules! families {
 
 families! {
     HasSign: i8 i16 i32 i64 isize f16 bf16 f32 f64;
+    AnyNumber: u8 u16 u32 u64 usize i8 i16 i32 i64 isize f16 bf16 f32 f64;
     AnyInteger: u8 u16 u32 u64 usize i8 i16 i32 i64 isize;
     SignedInteger: i8 i16 i32 i64 isize;
     UnsignedInteger: u8 u16 u32 u64 usize;
     AnyFloat: f16 bf16 f32 f64;
+    PrimitiveFloat: f32 f64;
+    PrimitiveNumber: u8 u16 u32 u64 usize i8 i16 i32 i64 isize f32 f64;
 }
 
 methods!([T: Number] ScalarMethods<T>, T:
@@ -66,19 +69,29 @@ methods!([T: Integer] ScalarMethods<T>, T:
     count_zeros leading_zeros trailing_zeros leading_ones trailing_ones rotate_left rotate_right
     swap_bytes reverse_bits pow ilog2 ilog10 isqrt);
 methods!([T: AnyInteger] ScalarMethods<T>, T:
-    abs_diff midpoint to_le_bytes to_be_bytes from_le_bytes from_be_bytes);
+    abs_diff ilog checked_ilog checked_ilog2 checked_ilog10 unbounded_shl unbounded_shr
+    overflowing_div overflowing_rem overflowing_neg overflowing_shl overflowing_shr overflowing_pow
+    wrapping_div_euclid wrapping_rem_euclid checked_div_euclid checked_rem_euclid
+    overflowing_div_euclid overflowing_rem_euclid to_le to_be from_le from_be);
+methods!([T: AnyNumber] ScalarMethods<T>, T:
+    to_le_bytes to_be_bytes to_ne_bytes from_le_bytes from_be_bytes from_ne_bytes);
 methods!([T: SignedInteger] ScalarMethods<T>, T:
     wrapping_abs checked_abs saturating_abs saturating_neg unsigned_abs is_negative is_positive
-    cast_unsigned);
+    cast_unsigned overflowing_abs checked_isqrt wrapping_add_unsigned checked_add_unsigned
+    saturating_add_unsigned overflowing_add_unsigned wrapping_sub_unsigned checked_sub_unsigned
+    saturating_sub_unsigned overflowing_sub_unsigned);
 methods!([T: UnsignedInteger] ScalarMethods<T>, T:
     div_ceil next_multiple_of is_multiple_of is_power_of_two next_power_of_two wrapping_add_signed
-    checked_add_signed saturating_add_signed cast_signed);
+    checked_add_signed saturating_add_signed overflowing_add_signed cast_signed
+    checked_next_multiple_of checked_next_power_of_two);
 methods!([T: Float] ScalarMethods<T>, T:
     from_f32 floor ceil round round_ties_even trunc fract copysign mul_add recip sqrt rsqrt cbrt
     powi powf exp exp2 exp_m1 ln ln_1p log log2 log10 hypot sin cos tan sin_cos asin acos atan
     atan2 sinh cosh tanh asinh acosh atanh erf erfc to_degrees to_radians is_nan is_infinite
     is_finite is_normal is_sign_positive is_sign_negative);
 methods!([T: AnyFloat] ScalarMethods<T>, T: to_bits from_bits);
+methods!([T: PrimitiveFloat] ScalarMethods<T>, T: is_subnormal next_up next_down);
+methods!([T: PrimitiveNumber] ScalarMethods<T>, T: midpoint);
 methods!([] ScalarMethods<bool>, (): then then_some);
 
 /// The methods of arrays and slices.

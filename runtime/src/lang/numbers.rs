@@ -116,6 +116,8 @@ macro_rules! methods {
         fn $name(self, $($param: $of),*) -> $result;
     };
     (@own $ty:ty, $name:ident ($($param:ident: $of:ty),*) $result:ty) => {
+        // Inlined, it checks for overflow only if the caller's crate does.
+        #[inline]
         fn $name(self, $($param: $of),*) -> $result {
             <$ty>::$name(self, $($param),*)
         }

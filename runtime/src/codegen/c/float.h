@@ -20,6 +20,18 @@ KS_FN bool ks_is_infinite_$T($T a) { return ks_magnitude_$T(a) == ks_infinity_$T
 KS_FN bool ks_is_finite_$T($T a) { return ks_magnitude_$T(a) < ks_infinity_$T; }
 //> is_normal:
 KS_FN bool ks_is_normal_$T($T a) { return ks_is_finite_$T(a) && ks_magnitude_$T(a) >> $FRACTION; }
+//> is_subnormal:
+KS_FN bool ks_is_subnormal_$T($T a) { return ks_magnitude_$T(a) && !(ks_magnitude_$T(a) >> $FRACTION); }
+//> next_up:
+KS_FN $T ks_next_up_$T($T a) {
+    $U bits = ks_to_bits_$T(a), magnitude = ks_magnitude_$T(a);
+    if (ks_is_nan_$T(a) || bits == ks_infinity_$T) return a;
+    return ks_from_bits_$T(!magnitude ? 1 : bits == magnitude ? bits + 1 : bits - 1);
+}
+//> next_down:
+KS_FN $T ks_next_down_$T($T a) { return -ks_next_up_$T(-a); }
+//> midpoint: f32 f64
+KS_FN $T ks_midpoint_$T($T a, $T b) { return ks_is_finite_$T(a + b) ? (a + b) / 2 : a / 2 + b / 2; }
 //> copysign:
 KS_FN $T ks_copysign_$T($T a, $T b) { return ks_from_bits_$T(ks_magnitude_$T(a) | (ks_to_bits_$T(b) ^ ks_magnitude_$T(b))); }
 

@@ -71,6 +71,8 @@ KS_FN $T ks_midpoint_$T($T a, $T b) { $T down = ($T)(((a ^ b) >> 1) + (a & b)); 
 KS_FN u32 ks_ilog2_$T($T a) { return $BITS - 1 - ks_leading_zeros_$T(a); }
 //> ilog10: integer
 KS_FN u32 ks_ilog10_$T($T a) { u32 digits = 0; for (; a >= 10; a /= 10) digits++; return digits; }
+//> ilog: integer
+KS_FN u32 ks_ilog_$T($T a, $T base) { u32 digits = 0; for (; a >= base; a /= base) digits++; return digits; }
 //> isqrt: integer
 KS_FN $T ks_isqrt_$T($T a) {
     $W root = 0;

@@ -7,6 +7,7 @@ mod call;
 mod expr;
 mod flow;
 mod gpu;
+mod integer;
 mod iter;
 mod number;
 mod operator;
