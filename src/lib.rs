@@ -1,10 +1,16 @@
 //! What the examples, tests and benchmarks of kernscope share.
 
+mod panics;
+mod random;
+
 use std::env;
 use std::io::{self, Write};
 use std::sync::Once;
 
 use kernscope::{Arguments, Cache, Device, Error, IntoGrid, Launch, Result};
+
+pub use panics::{Panic, catch_panic};
+pub use random::Random;
 
 /// The device that the suite runs on, as `KERNSCOPE_DEVICE` says.
 ///
