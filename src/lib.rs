@@ -84,3 +84,11 @@ fn set_up() {
         }
     });
 }
+
+/// The memory that this process has in use.
+pub fn resident_bytes() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").expect("Linux has this file");
+    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
+    let kilobytes = line.and_then(|line| line.trim_end_matches("kB").trim().parse::<u64>().ok());
+    kilobytes.expect("it has a line `VmRSS: N kB`") * 1024
+}

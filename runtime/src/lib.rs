@@ -6,6 +6,8 @@
 extern crate self as kernscope;
 
 mod codegen;
+#[cfg(feature = "cli")]
+mod command;
 mod devices;
 mod dynamic;
 mod error;
@@ -18,12 +20,12 @@ mod sync;
 pub use devices::{Buffer, Device};
 pub use error::{Error, Fault, Result};
 pub use half::{bf16, f16};
-pub use jit::{Cache, set_cache, set_nvrtc};
+pub use jit::{Cache, set_cache, set_dump, set_nvrtc, set_stamps};
 pub use kernscope_macros::{DeviceType, device, kernel};
 pub use lang::{DeviceType, Float, Integer, Number, Storable, Zeroable, gpu};
 pub use launch::{Arguments, Cubin, Extent, Grid, In, IntoGrid, Launch, Out, Queue};
 pub use profile::report::Report;
-pub use profile::{Log, Range, mark, range, report, set_log};
+pub use profile::{Log, Range, mark, profile, range, report, set_log, set_trace};
 
 /// What a program that writes and launches kernels needs: `use kernscope::prelude::*;`.
 pub mod prelude {
@@ -35,6 +37,8 @@ pub mod prelude {
 /// What the macros' output names. No part of the public API.
 #[doc(hidden)]
 pub mod __private {
+    #[cfg(feature = "cli")]
+    pub use crate::command::{TestKernel, main as command};
     pub use crate::lang::facts::{Callee, Definition, Facts, Twin, enum_equality, unshadowed};
     pub use crate::lang::methods::std_twins;
     pub use crate::lang::resolve::*;

@@ -68,6 +68,9 @@ int cuStreamCreate(void) { return status(); }
 int cuEventCreate(void) { return status(); }
 int cuEventRecord(void) { return status(); }
 int cuEventSynchronize(void) { return status(); }
+int cuEventElapsedTime(float *milliseconds) { *milliseconds = 2; return status(); }
+int cuProfilerStart(void) { fputs("mock: profiler started\n", stderr); return status(); }
+int cuProfilerStop(void) { fputs("mock: profiler stopped\n", stderr); return status(); }
 
 // Never ready, as on a GPU that is far behind.
 int cuEventQuery(void) { return 600; }

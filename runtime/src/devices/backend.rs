@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use crate::Result;
 use crate::codegen::Program;
 use crate::jit::{Binary, Machine};
-use crate::profile::{self, DeviceId, Shape, StreamId};
+use crate::profile::{self, Declared, DeviceId, Shape, StreamId};
 
 /// The alignment of every allocation, which is what CUDA gives.
 pub const ALIGNMENT: usize = 256;
@@ -48,6 +48,9 @@ pub trait Backend: Send + Sync {
     /// The function was loaded here, the arguments are those of its parameters, the channel is
     /// live, and the shape is within the limits.
     unsafe fn launch(&self, call: Call) -> Result<()>;
+
+    /// Runs `work`, and records what it queues on the stream as a launch of `probe`.
+    fn time(&self, probe: &profile::Kernel, work: &mut dyn FnMut()) -> Result<()>;
 
     /// Waits for the work queued so far.
     fn wait(&self) -> Result<()>;
@@ -90,6 +93,7 @@ pub struct Call<'a> {
     pub program: &'a Program,
     pub probe: &'a profile::Kernel,
     pub shape: Shape,
+    pub declared: Declared,
     /// A pointer to each argument, and a spare place at the end.
     pub arguments: &'a mut [*const c_void],
     /// The address of the channel for its faults and printed lines.

@@ -84,6 +84,28 @@ impl Device {
         self.backend().wait()
     }
 
+    /// Runs `work`, and times what it queues on this device's stream, such as a cuBLAS call.
+    ///
+    /// Each distinct `name` gets a row among the kernels of the report, and its slices in the
+    /// traces. On a GPU the time is that between two events, and nothing waits for them. On the CPU
+    /// it is the time of `work` itself. A kernel of ours that `work` launches is counted twice.
+    ///
+    /// ```
+    /// # fn gemm() {}
+    /// let device = kernscope::Device::open()?;
+    /// device.time("gemm", || gemm())?;
+    /// assert_eq!(kernscope::report().kernels[0].name, "gemm");
+    /// # kernscope::Result::<()>::Ok(())
+    /// ```
+    pub fn time<T>(&self, name: &str, work: impl FnOnce() -> T) -> Result<T> {
+        refuse_fork()?;
+        let (mut work, mut result) = (Some(work), None);
+        let probe = profile::foreign(self.facts().id, name);
+        self.backend()
+            .time(probe, &mut || result = work.take().map(|work| work()))?;
+        Ok(result.expect("a device that doesn't fail has run the work"))
+    }
+
     fn new(processor: &'static Processor) -> Result<Self> {
         let mailbox = processor.mailboxes.claim(&*processor.backend)?;
         Ok(Self(Arc::new(Handle { processor, mailbox })))

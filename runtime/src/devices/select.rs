@@ -75,7 +75,7 @@ fn once(
 
 fn start() -> Result<()> {
     refuse_fork()?;
-    profile::start().map_err(|bad| Error::setting(bad.variable, bad.value, bad.expected))
+    profile::start()
 }
 
 /// A forked child has neither the driver's state nor our threads, and its locks may be held.

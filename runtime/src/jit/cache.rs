@@ -16,7 +16,7 @@ use super::{Binary, Request, entry};
 use crate::profile;
 
 const ENTRY_SUFFIX: &str = ".kernel";
-const PARTIAL_PREFIX: &str = ".kernscope-partial-";
+pub const PARTIAL_PREFIX: &str = ".kernscope-partial-";
 
 /// A hit marks its entry as used only if the last mark is older than this.
 const USE_RESOLUTION: Duration = Duration::from_secs(60);
@@ -70,11 +70,11 @@ impl Slot {
                 return Err("cache unreadable".into());
             }
         };
-        match entry::decode(&self.key, &bytes) {
-            Some((maker, _)) if compiler.is_some_and(|ours| ours.as_bytes() != maker) => {
+        match entry::decode(&bytes).filter(|entry| entry.key == self.key) {
+            Some(entry) if compiler.is_some_and(|ours| ours.as_bytes() != entry.compiler) => {
                 Err("compiler changed".into())
             }
-            Some((_, binary)) => Ok(binary),
+            Some(entry) => Ok(entry.binary),
             None => {
                 warn_once(format!("the cache entry {} is damaged", path.display()));
                 Err("cache entry damaged".into())
@@ -82,11 +82,12 @@ impl Slot {
         }
     }
 
-    pub fn write(&self, compiler: &str, binary: &Binary) {
+    pub fn write(&self, compiler: &str, request: &Request, binary: &Binary) {
         let Place::Folder(folder) = &self.cache.place else {
             return;
         };
-        match self.store(folder, &entry::encode(&self.key, compiler, binary)) {
+        let kernel = format!("{}::{}", request.module, request.name);
+        match self.store(folder, &entry::encode(&self.key, compiler, &kernel, binary)) {
             Ok(()) => self.trim(folder),
             Err(error) => {
                 warn(format!(
@@ -201,7 +202,7 @@ fn read_trusted(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// Whether a file is ours to remove. The folder may hold the user's files too.
-fn is_entry(name: &str) -> bool {
+pub fn is_entry(name: &str) -> bool {
     let key = name
         .strip_suffix(ENTRY_SUFFIX)
         .and_then(|stem| stem.rsplit_once('-'));

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::sync::{Once, OnceLock};
 use std::{env, fs, io};
 
-use super::{Binary, Request, elf};
+use super::{Binary, Request, dump, elf};
 use crate::codegen::Math;
 use crate::profile::{self, Activity, CompilerInfo, Event, Phases};
 use crate::{Error, Result};
@@ -106,6 +106,7 @@ impl Cc {
         });
 
         let compiling = profile::begin(Activity::Compile);
+        dump::write(request, "c", request.source.as_bytes());
         let outcome = self.run(request.source, options);
         phases.compile += compiling.end();
         match outcome {

@@ -1,50 +1,66 @@
 //! The bytes of one cache entry.
 //!
-//! An entry is a checksum of all the rest, the key, three little-endian `u32`s (whether the code
-//! is PTX, its spilled bytes, the length of the compiler's identity), that identity, and the code.
+//! An entry is a checksum of all the rest, the key, four little-endian `u32`s (whether the code is
+//! PTX, its spilled bytes, the lengths of the two texts), the compiler's identity, the kernel's
+//! path, and the code.
 
 use super::Binary;
 
 /// Part of every key, so that a change of layout is a change of file name.
-pub const FORMAT: &str = "kernscope cache 1";
+pub const FORMAT: &str = "kernscope cache 2";
 
-pub fn encode(key: &blake3::Hash, compiler: &str, binary: &Binary) -> Vec<u8> {
+pub struct Entry<'a> {
+    pub key: blake3::Hash,
+    pub compiler: &'a [u8],
+    /// For a person who lists the cache.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub kernel: &'a [u8],
+    pub binary: Binary,
+}
+
+pub fn encode(key: &blake3::Hash, compiler: &str, kernel: &str, binary: &Binary) -> Vec<u8> {
     let mut bytes = vec![0; blake3::OUT_LEN];
     bytes.extend(key.as_bytes());
     for word in [
         binary.is_ptx.into(),
         binary.spill_bytes,
         compiler.len() as u32,
+        kernel.len() as u32,
     ] {
         bytes.extend(word.to_le_bytes());
     }
     bytes.extend(compiler.as_bytes());
+    bytes.extend(kernel.as_bytes());
     bytes.extend(&binary.code);
     let (checksum, rest) = bytes.split_at_mut(blake3::OUT_LEN);
     checksum.copy_from_slice(blake3::hash(rest).as_bytes());
     bytes
 }
 
-/// The compiler's identity and its output, if `bytes` are a whole entry for `key`.
-pub fn decode<'a>(key: &blake3::Hash, bytes: &'a [u8]) -> Option<(&'a [u8], Binary)> {
+/// The entry that `bytes` are, if they are a whole one.
+pub fn decode(bytes: &[u8]) -> Option<Entry<'_>> {
     let (checksum, rest) = bytes.split_first_chunk()?;
     if blake3::hash(rest) != *checksum {
         return None;
     }
-    let mut rest = rest.strip_prefix(key.as_bytes())?;
+    let (key, mut rest) = rest.split_first_chunk()?;
     let mut word = || {
         let (word, tail) = rest.split_first_chunk()?;
         rest = tail;
         Some(u32::from_le_bytes(*word))
     };
-    let (is_ptx, spill_bytes, length) = (word()? != 0, word()?, word()?);
-    let (compiler, code) = rest.split_at_checked(length as usize)?;
-    Some((
+    let (is_ptx, spill_bytes, lengths) = (word()? != 0, word()?, [word()?, word()?]);
+    let (compiler, rest) = rest.split_at_checked(lengths[0] as usize)?;
+    let (kernel, code) = rest.split_at_checked(lengths[1] as usize)?;
+    let binary = Binary {
+        code: code.to_vec(),
+        is_ptx,
+        spill_bytes,
+    };
+    Some(Entry {
+        key: (*key).into(),
         compiler,
-        Binary {
-            code: code.to_vec(),
-            is_ptx,
-            spill_bytes,
-        },
-    ))
+        kernel,
+        binary,
+    })
 }

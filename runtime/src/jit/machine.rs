@@ -25,11 +25,13 @@ pub struct Sm {
 
 impl Machine {
     /// The flavour of C that its compiler takes.
-    pub fn target(self) -> Target {
-        match self {
-            Self::Cuda { .. } => Target::Cuda { stamps: true },
+    pub fn target(self) -> Result<Target> {
+        Ok(match self {
+            Self::Cuda { .. } => Target::Cuda {
+                stamps: super::stamps()?,
+            },
             Self::Cpu => Target::Cpu,
-        }
+        })
     }
 }
 

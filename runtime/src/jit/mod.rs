@@ -2,15 +2,18 @@
 
 mod cache;
 mod cc;
+mod dump;
 mod elf;
 mod entry;
+#[cfg(feature = "cli")]
+pub mod inspect;
 mod machine;
 mod nvrtc;
 mod search;
 mod settings;
 
 pub use machine::{Machine, Sm};
-pub use settings::{Cache, set_cache, set_nvrtc};
+pub use settings::{Cache, set_cache, set_dump, set_nvrtc, set_stamps, stamps};
 
 use crate::codegen::{self, Math};
 use crate::profile::{self, Activity, Origin, Phases};
@@ -61,6 +64,7 @@ impl Compiler {
 pub fn prepare(machine: Machine) -> Result<()> {
     settings::cache();
     codegen::prepare();
+    stamps()?;
     match Compiler::find(machine) {
         Err(error @ Error::Setting { .. }) => Err(error),
         _ => Ok(()),
@@ -83,7 +87,10 @@ pub fn build<T>(
         Machine::Cpu => cc::options(request.math),
     };
     let slot = cache::Slot::new(request, &options);
-    let found = slot.read(compiler.as_ref().ok().map(Compiler::identity));
+    let found = match compiler.is_ok() && dump::is_on() {
+        true => Err("dumping".into()),
+        false => slot.read(compiler.as_ref().ok().map(Compiler::identity)),
+    };
     phases.cache += looking.end();
 
     let reason = match found.map(|binary| load(binary, phases)) {
@@ -103,7 +110,7 @@ pub fn build<T>(
     };
 
     let storing = profile::begin(Activity::Cache);
-    slot.write(compiler.identity(), &binary);
+    slot.write(compiler.identity(), request, &binary);
     phases.cache += storing.end();
     Ok((load(binary, phases)?, Origin::Compiled(reason)))
 }

@@ -6,7 +6,7 @@ use std::ptr;
 
 use cudarc::nvrtc::sys::nvrtcProgram;
 
-use super::{Binary, Request, Sm, search};
+use super::{Binary, Request, Sm, dump, search};
 use crate::codegen::Math;
 use crate::dynamic::{Library, functions};
 use crate::profile::{self, Activity, CompilerInfo, Event, Phases};
@@ -90,7 +90,7 @@ pub fn compile(
     for (since, option) in [((12, 4), "-minimal"), ((12, 9), "--no-cache")] {
         options.extend((nvrtc.version >= since).then(|| option.to_owned()));
     }
-    let binary = nvrtc.run(request.source, &options, is_ptx);
+    let binary = nvrtc.run(request, &options, is_ptx);
     phases.compile += compiling.end();
     binary.map_err(|log| request.failed(format!("{}: {log}", nvrtc.name)))
 }
@@ -146,14 +146,15 @@ impl Nvrtc {
         }
     }
 
-    fn run(&self, source: &str, options: &[String], is_ptx: bool) -> Result<Binary, String> {
+    fn run(&self, request: &Request, options: &[String], is_ptx: bool) -> Result<Binary, String> {
         let c_string = |text: &str| CString::new(text).map_err(|error| error.to_string());
         let options: Vec<_> = options
             .iter()
             .map(|option| c_string(option))
             .collect::<Result<_, _>>()?;
         let options: Vec<_> = options.iter().map(|option| option.as_ptr()).collect();
-        let program = Program::new(&self.api, &c_string(source)?)?;
+        dump::write(request, "cu", request.source.as_bytes());
+        let program = Program::new(&self.api, &c_string(request.source)?)?;
         // SAFETY: the program is live, and the options are C strings that outlive the call.
         let status = unsafe {
             self.api
@@ -166,6 +167,13 @@ impl Nvrtc {
             true => program.output(Api::nvrtcGetPTXSize, Api::nvrtcGetPTX)?,
             false => program.output(Api::nvrtcGetCUBINSize, Api::nvrtcGetCUBIN)?,
         };
+        if dump::is_on() {
+            let ptx = program.output(Api::nvrtcGetPTXSize, Api::nvrtcGetPTX)?;
+            dump::write(request, "ptx", ptx.strip_suffix(b"\0").unwrap_or(&ptx));
+            if !is_ptx {
+                dump::write(request, "cubin", &code);
+            }
+        }
         Ok(Binary {
             code,
             is_ptx,

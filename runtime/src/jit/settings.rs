@@ -1,10 +1,11 @@
-//! Where the cache and NVRTC are, by the environment or by code.
+//! Where the cache and NVRTC are, and what is compiled, by the environment or by code.
 
 use std::env;
 use std::path::{self, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::sync::lock;
+use crate::{Error, Result};
 
 /// Where compiled kernels are kept between runs. Give it to [`set_cache`].
 ///
@@ -76,6 +77,8 @@ impl Default for Cache {
 
 static CACHE: Mutex<Option<Arc<Cache>>> = Mutex::new(None);
 static NVRTC: Mutex<Option<PathBuf>> = Mutex::new(None);
+static DUMP: Mutex<Option<PathBuf>> = Mutex::new(None);
+static STAMPS: OnceLock<Result<bool>> = OnceLock::new();
 
 /// Sets the cache for kernels that aren't loaded yet, in place of `KERNSCOPE_CACHE`.
 ///
@@ -93,6 +96,56 @@ pub fn set_cache(cache: Cache) {
 /// ```
 pub fn set_nvrtc(library: impl Into<PathBuf>) {
     *lock(&NVRTC) = Some(library.into());
+}
+
+/// Writes the source, PTX and cubin of kernels that aren't loaded yet into `folder`, in place of
+/// `KERNSCOPE_DUMP`. They are compiled even if the cache has them.
+///
+/// ```no_run
+/// kernscope::set_dump("kernels");
+/// ```
+pub fn set_dump(folder: impl Into<PathBuf>) {
+    *lock(&DUMP) = Some(folder.into());
+}
+
+/// Says whether GPU kernels time themselves, in place of `KERNSCOPE_STAMPS`. Without stamps their
+/// code is just what was written, and launches are counted but have no device time.
+///
+/// ```
+/// kernscope::set_stamps(false)?;
+/// # kernscope::Result::<()>::Ok(())
+/// ```
+///
+/// # Errors
+/// A device was opened or a kernel translated with the other setting. It holds for a whole process.
+pub fn set_stamps(on: bool) -> Result<()> {
+    match STAMPS.get_or_init(|| Ok(on)) {
+        Ok(settled) if *settled == on => Ok(()),
+        _ => {
+            let expected = "it to be set once, before the first use of a device or a kernel";
+            Err(Error::setting(
+                "the argument of `set_stamps`",
+                on.to_string(),
+                expected,
+            ))
+        }
+    }
+}
+
+pub fn stamps() -> Result<bool> {
+    let read = || match &*env::var_os("KERNSCOPE_STAMPS")
+        .unwrap_or_default()
+        .to_string_lossy()
+    {
+        "" | "on" => Ok(true),
+        "off" => Ok(false),
+        other => Err(Error::setting("KERNSCOPE_STAMPS", other, "`on` or `off`")),
+    };
+    STAMPS.get_or_init(read).clone()
+}
+
+pub(super) fn dump() -> Option<PathBuf> {
+    lock(&DUMP).clone().or_else(|| path_in("KERNSCOPE_DUMP"))
 }
 
 pub(super) fn cache() -> Arc<Cache> {

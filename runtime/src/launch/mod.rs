@@ -20,7 +20,7 @@ pub(crate) use stages::Translated;
 use crate::codegen::abi::LaunchInfo;
 use crate::devices::{Call, refuse_fork};
 use crate::jit::{Machine, Sm};
-use crate::profile::Phases;
+use crate::profile::{Declared, Phases};
 use crate::{Device, Error, Result};
 use arguments::Then;
 
@@ -44,6 +44,7 @@ pub struct Launch<A> {
     arguments: A,
     device: Option<Device>,
     dynamic_shared: usize,
+    declared: Declared,
 }
 
 /// Pairs an instance with the arguments of its parameters, in order.
@@ -53,6 +54,7 @@ pub fn launch<A: Arguments>(instance: Instance, arguments: A) -> Launch<A> {
         arguments,
         device: None,
         dynamic_shared: 0,
+        declared: Declared::default(),
     }
 }
 
@@ -72,6 +74,18 @@ impl<A: Arguments> Launch<A> {
             dynamic_shared: bytes,
             ..self
         }
+    }
+
+    /// Says how many bytes this launch reads and writes, so that the report can give its GB/s.
+    pub fn bytes(mut self, bytes: usize) -> Self {
+        self.declared.bytes = bytes as u64;
+        self
+    }
+
+    /// Says how many floating-point operations it does, so that the report can give its FLOP/s.
+    pub fn flops(mut self, operations: usize) -> Self {
+        self.declared.flops = operations as u64;
+        self
     }
 
     /// Queues the kernel, after compiling it or fetching it from the cache if this is its first call.
@@ -136,6 +150,7 @@ impl<A: Arguments> Launch<A> {
                 program,
                 probe,
                 shape,
+                declared: self.declared,
                 arguments,
                 channel,
             })

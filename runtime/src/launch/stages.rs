@@ -89,7 +89,7 @@ impl Translated {
 
     pub fn source(&self, machine: Machine) -> Result<String> {
         self.program
-            .source(machine.target())
+            .source(machine.target()?)
             .map_err(|refusal| refused(&self.name, refusal))
     }
 

@@ -113,6 +113,15 @@ impl Catalog {
             .is_some_and(|kernel| self.gpu(kernel.device).is_some())
     }
 
+    /// The driver's function that launches this kernel, if it is ours and on a GPU.
+    pub fn launch_call(&self, kernel: KernelId) -> Option<&str> {
+        let kernel = self
+            .kernels
+            .get(&kernel)
+            .filter(|kernel| kernel.origin != Origin::Foreign)?;
+        Some(&self.gpu(kernel.device)?.launch_call)
+    }
+
     /// `cpu`, or such as `gpu:0`.
     pub fn device_label(&self, device: DeviceId) -> String {
         self.gpu(device)

@@ -1,12 +1,17 @@
 //! The event stream. Every log line, table and file is a view of these records.
+//!
+//! Their fields are also those of the `.jsonl` format, whose old versions must stay readable.
 
 use std::borrow::Cow;
+
+use super::Category;
 
 /// Nanoseconds since the process started, or a length of time in them.
 pub type Nanos = u64;
 
 /// A stretch of time on the clock of [`now`](super::now).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(serde::Deserialize))]
 pub struct Span {
     pub start: Nanos,
     pub end: Nanos,
@@ -31,6 +36,11 @@ pub type PathId = u32;
 
 /// One thing that happened.
 #[derive(Clone, Debug)]
+#[cfg_attr(
+    feature = "cli",
+    derive(serde::Deserialize),
+    serde(tag = "type", rename_all = "snake_case")
+)]
 pub enum Event {
     Device(Box<DeviceInfo>),
     Stream {
@@ -95,6 +105,7 @@ impl Event {
 
 /// A user's range that has closed, or a mark, whose span is an instant.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "cli", derive(serde::Deserialize))]
 pub struct Region {
     pub name: String,
     pub path: PathId,
@@ -104,6 +115,7 @@ pub struct Region {
 
 /// A device that has been opened.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(serde::Deserialize))]
 pub struct DeviceInfo {
     pub id: DeviceId,
     /// Such as `NVIDIA H100 80GB HBM3`, or `CPU`.
@@ -124,10 +136,13 @@ pub struct DeviceInfo {
 
 /// The limits of a GPU, from which occupancy and shares of the peak follow.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(serde::Deserialize))]
 pub struct GpuInfo {
     pub ordinal: u32,
     /// The driver's CUDA version, such as `13.0`.
     pub driver_version: String,
+    /// The driver's function that a launch calls.
+    pub launch_call: String,
     pub memory_bytes: u64,
     /// Bytes a second, from the memory's clock and bus width. Zero if unknown.
     pub peak_bandwidth: u64,
@@ -141,6 +156,7 @@ pub struct GpuInfo {
 
 /// A compiler that has been loaded or found.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(serde::Deserialize))]
 pub struct CompilerInfo {
     /// Such as `NVRTC 13.0`.
     pub name: String,
@@ -149,6 +165,7 @@ pub struct CompilerInfo {
 
 /// A kernel instance that is ready to launch on a device.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(serde::Deserialize))]
 pub struct KernelInfo {
     pub id: KernelId,
     pub device: DeviceId,
@@ -176,6 +193,11 @@ pub struct KernelInfo {
 
 /// Where a kernel's machine code came from.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "cli",
+    derive(serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
 pub enum Origin {
     /// The compiler, because the cache missed for this reason, such as `source changed`.
     Compiled(String),
@@ -190,6 +212,7 @@ pub enum Origin {
 
 /// The time of each step that readied a kernel. Zero for a step that wasn't needed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(serde::Deserialize))]
 pub struct Phases {
     pub translate: Nanos,
     /// Looking in the cache, and storing in it.
@@ -201,6 +224,11 @@ pub struct Phases {
 
 /// What a host thread can be doing for us, other than launching.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(
+    feature = "cli",
+    derive(serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
 pub enum Activity {
     /// Loading and initialising the driver.
     Driver,
@@ -217,9 +245,12 @@ pub enum Activity {
     Upload,
     Download,
     /// A copy from device memory to device memory.
+    #[allow(dead_code)]
     Copy,
     /// Waiting for a device. A copy that must wait for earlier launches does so first, apart.
     Wait,
+    /// Writing the trace files, when their own thread has fallen behind.
+    Trace,
 }
 
 impl Activity {
@@ -240,6 +271,7 @@ impl Activity {
             Self::Download => "download",
             Self::Copy => "copy",
             Self::Wait => "wait",
+            Self::Trace => "trace",
         }
     }
 
@@ -252,47 +284,14 @@ impl Activity {
             Self::Allocate | Self::Free | Self::Fill => Category::Allocation,
             Self::Upload | Self::Download | Self::Copy => Category::Copy,
             Self::Wait => Category::Wait,
+            Self::Trace => Category::Trace,
         }
-    }
-}
-
-/// A share of the wall time, with one colour in every timeline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Category {
-    StartUp,
-    Compile,
-    Allocation,
-    Copy,
-    Wait,
-    Launch,
-    Kernel,
-    Range,
-}
-
-impl Category {
-    pub fn name(self) -> &'static str {
-        [
-            "start-up",
-            "compile",
-            "allocation",
-            "copy",
-            "wait",
-            "launch",
-            "kernel",
-            "range",
-        ][self as usize]
-    }
-
-    /// As `0xRRGGBB`.
-    pub fn colour(self) -> u32 {
-        [
-            0x8a6fb8, 0xd9822b, 0xb08968, 0x2f8fcf, 0x8d96a0, 0xc9527a, 0x2f9e62, 0x4c6a92,
-        ][self as usize]
     }
 }
 
 /// One [`Activity`] of one thread. Those of a thread don't overlap each other or its launches.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "cli", derive(serde::Deserialize))]
 pub struct Work {
     pub activity: Activity,
     pub thread: ThreadId,
@@ -307,6 +306,7 @@ pub struct Work {
 
 /// A call into the driver or the compiler's library, inside some [`Work`] or launch.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "cli", derive(serde::Deserialize))]
 pub struct Call {
     pub name: Cow<'static, str>,
     pub thread: ThreadId,
@@ -315,6 +315,11 @@ pub struct Call {
 
 /// Which of a kernel's launches this is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "cli",
+    derive(serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
 pub enum Turn {
     First,
     Second,
@@ -324,21 +329,26 @@ pub enum Turn {
 
 /// The geometry of a launch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "cli", derive(serde::Deserialize))]
 pub struct Shape {
     pub blocks: [u32; 3],
     pub threads: [u32; 3],
+    #[cfg_attr(feature = "cli", serde(default))]
     pub dynamic_shared: u32,
 }
 
 /// One launch, once it has finished.
 #[derive(Clone, Copy, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(serde::Deserialize))]
 pub struct Launch {
     pub kernel: KernelId,
     /// Filled in by [`hand_over`](super::hand_over).
     pub stream: StreamId,
     pub thread: ThreadId,
     /// The innermost range that was open on the thread.
+    #[cfg_attr(feature = "cli", serde(default))]
     pub path: PathId,
+    #[cfg_attr(feature = "cli", serde(default))]
     pub turn: Turn,
     pub shape: Shape,
     /// The host's time in the call, without readying the kernel. On a device that runs the kernel
@@ -348,7 +358,9 @@ pub struct Launch {
     /// Its length is exact; its place is as good as the device's clock is matched to ours.
     pub run: Option<Span>,
     /// Bytes that the user says it moves, or zero.
+    #[cfg_attr(feature = "cli", serde(default))]
     pub bytes: u64,
     /// Floating-point operations that the user says it does, or zero.
+    #[cfg_attr(feature = "cli", serde(default))]
     pub flops: u64,
 }

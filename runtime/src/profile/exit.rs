@@ -43,6 +43,12 @@ pub fn is_forked() -> bool {
     FORKED.load(Relaxed)
 }
 
+/// Whether the exit handler has begun, after which most thread-locals are gone.
+#[cfg(feature = "tracing")]
+pub(super) fn is_exiting() -> bool {
+    EXITING.load(Relaxed)
+}
+
 extern "C" fn finish() {
     if !is_forked() && !EXITING.swap(true, Relaxed) {
         // A fault of ours must not change the program's exit status.

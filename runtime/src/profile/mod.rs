@@ -17,25 +17,33 @@
 //! be made with a stream's lock held: the profile never holds its own while it calls a [`Source`].
 //! All of them work in an exit handler.
 
-#![allow(dead_code, unused_imports)]
-
-mod catalog;
+pub mod catalog;
+mod category;
 mod clock;
 mod event;
 mod exit;
 mod nvtx;
+mod outside;
 mod probe;
 mod range;
 mod recorder;
 pub mod report;
+mod scope;
 mod settings;
-mod tally;
-mod text;
+pub mod tally;
+pub mod text;
+pub mod trace;
+#[cfg(feature = "tracing")]
+mod tracing;
 
+pub use category::Category;
 pub use clock::{now, thread};
 pub use event::*;
 pub use exit::{hook_exit, is_forked};
-pub use probe::{Kernel, Launching, Working, add_device, add_kernel, begin, call, warn};
+pub use probe::{Declared, Kernel, Working, add_device, add_kernel, begin, call, foreign, warn};
 pub use range::{Range, mark, range};
-pub use recorder::{Source, add_stream, emit, hand_over, is_due, report};
-pub use settings::{BadSetting, Log, set_log, start};
+pub use recorder::{Source, add_stream, emit, hand_over, is_due, is_in_scope, report};
+pub use scope::profile;
+pub use settings::{Log, set_log, set_trace, start};
+#[cfg(feature = "cli")]
+pub use {recorder::catalog, settings::check_settings};

@@ -6,6 +6,8 @@ use std::ptr::{null, null_mut};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
+use crate::dynamic::Library;
+
 /// A text that the tool has been given once, so that a range needn't pass it again.
 #[derive(Clone, Copy, Debug)]
 pub struct Name {
@@ -163,11 +165,11 @@ fn attach() -> Option<Tool> {
 
     let path = std::env::var_os("NVTX_INJECTION64_PATH")?;
     // SAFETY: by NVTX's contract the variable names a library with this entry point, which fills
-    // each slot with a function of the type that the slot's id stands for. It is never unloaded.
+    // each slot with a function of the type that the slot's id stands for.
     unsafe {
-        let library = Box::leak(Box::new(libloading::Library::new(path).ok()?));
+        let library = Library::open(path).ok()?;
         if library
-            .get::<Initialize>(b"InitializeInjectionNvtx2\0")
+            .function::<Initialize>("InitializeInjectionNvtx2")
             .ok()?(export_table)
             == 0
         {

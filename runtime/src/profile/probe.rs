@@ -1,10 +1,13 @@
 //! What a device wraps around its work: each probe is an NVTX range and a record.
 
-use std::sync::OnceLock;
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
 
 use super::event::*;
-use super::{emit, now, nvtx, range, thread};
+use super::trace::live::keep_up;
+use super::{Category, emit, now, nvtx, range, thread};
+use crate::sync::lock;
 
 /// Records a device, and gives its id. `info.id` is ignored.
 pub fn add_device(info: DeviceInfo) -> DeviceId {
@@ -30,6 +33,22 @@ pub fn add_kernel(info: KernelInfo) -> Kernel {
     }
 }
 
+/// What stands for foreign work of this name on a device.
+pub fn foreign(device: DeviceId, name: &str) -> &'static Kernel {
+    static KNOWN: Mutex<BTreeMap<(DeviceId, String), &Kernel>> = Mutex::new(BTreeMap::new());
+    lock(&KNOWN)
+        .entry((device, name.into()))
+        .or_insert_with(|| {
+            let (name, origin) = (name.into(), Origin::Foreign);
+            Box::leak(Box::new(add_kernel(KernelInfo {
+                device,
+                name,
+                origin,
+                ..KernelInfo::default()
+            })))
+        })
+}
+
 /// The profile's handle for a kernel instance on a device. Keep it beside the loaded function.
 #[derive(Debug)]
 pub struct Kernel {
@@ -46,6 +65,7 @@ impl Kernel {
     /// Starts the clock and the NVTX range of a launch. Drop the result if the launch fails.
     #[inline]
     pub fn launching(&self) -> Launching<'_> {
+        keep_up();
         Launching {
             kernel: self,
             _range: self.name.push(),
@@ -66,6 +86,13 @@ impl Kernel {
     }
 }
 
+/// The work that the user says a launch does. Zero where nothing was said.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Declared {
+    pub bytes: u64,
+    pub flops: u64,
+}
+
 /// A launch that is being enqueued.
 #[must_use]
 pub struct Launching<'a> {
@@ -77,17 +104,17 @@ pub struct Launching<'a> {
 impl Launching<'_> {
     /// The record of the launch, whose `run` the stream fills in once it is known.
     #[inline]
-    pub fn enqueued(self, shape: Shape) -> Launch {
-        self.record(shape, now(), None)
+    pub fn enqueued(self, shape: Shape, declared: Declared) -> Launch {
+        self.record(shape, declared, now(), None)
     }
 
     /// The record of a launch that began to run at `start`, inside the call, and has just ended.
-    pub fn ran(self, shape: Shape, start: Nanos) -> Launch {
-        self.record(shape, start, Some(Span { start, end: now() }))
+    pub fn ran(self, shape: Shape, declared: Declared, start: Nanos) -> Launch {
+        self.record(shape, declared, start, Some(Span { start, end: now() }))
     }
 
     #[inline]
-    fn record(self, shape: Shape, end: Nanos, run: Option<Span>) -> Launch {
+    fn record(self, shape: Shape, declared: Declared, end: Nanos, run: Option<Span>) -> Launch {
         Launch {
             kernel: self.kernel.id,
             stream: 0,
@@ -100,14 +127,17 @@ impl Launching<'_> {
                 end,
             },
             run,
-            bytes: 0,
-            flops: 0,
+            bytes: declared.bytes,
+            flops: declared.flops,
         }
     }
 }
 
 /// Starts an activity of this thread. It is recorded when the result is ended or dropped.
 pub fn begin(activity: Activity) -> Working {
+    if activity != Activity::Trace {
+        keep_up();
+    }
     static NAMES: [OnceLock<nvtx::Name>; 32] = [const { OnceLock::new() }; 32];
     let name = NAMES[activity as usize]
         .get_or_init(|| nvtx::Name::new(activity.name(), activity.category().colour()));
@@ -160,6 +190,7 @@ impl Working {
     }
 
     /// Ends it unrecorded, for the caller to [`emit`] once the device's own times are known.
+    #[allow(dead_code)]
     pub fn defer(mut self) -> Option<Work> {
         self.stop()
     }

@@ -2,10 +2,11 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use super::event::*;
-use super::{emit, is_forked, now, nvtx, thread};
+use super::{Category, emit, is_forked, now, nvtx, start, thread};
+use crate::sync::lock;
 
 /// Distinct paths that get a row of the report. Later ones share a row, so that memory stays flat.
 const MAX_PATHS: PathId = 1024;
@@ -38,9 +39,11 @@ pub fn range(name: impl Into<String>) -> Range {
     CURRENT.set(path);
     let nvtx = match registered {
         Some(name) => name.push(),
-        None => nvtx::push(&name, Category::Range.colour()),
+        None => nvtx::push(&name, Category::User.colour()),
     };
     Range {
+        #[cfg(feature = "tracing")]
+        _span: super::tracing::enter(&name),
         name,
         path,
         parent,
@@ -63,6 +66,8 @@ pub struct Range {
     parent: PathId,
     start: Nanos,
     _nvtx: nvtx::Range,
+    #[cfg(feature = "tracing")]
+    _span: ::tracing::span::EnteredSpan,
 }
 
 impl Drop for Range {
@@ -92,7 +97,7 @@ impl Drop for Range {
 pub fn mark(name: impl Into<String>) {
     let name = name.into();
     let (path, _) = path_of(current(), &name);
-    nvtx::mark(&name, Category::Range.colour());
+    nvtx::mark(&name, Category::User.colour());
     let at = now();
     let span = Span { start: at, end: at };
     emit(Event::Mark(Region {
@@ -117,7 +122,10 @@ fn path_of(parent: PathId, name: &str) -> (PathId, Option<nvtx::Name>) {
     if is_forked() {
         return (0, None);
     }
-    let mut paths = PATHS.lock().unwrap_or_else(PoisonError::into_inner);
+    super::trace::live::keep_up();
+    // A range may open before any device does. A wrong setting is that device's to report.
+    let _ = start();
+    let mut paths = lock(&PATHS);
     if let Some(&(id, nvtx)) = paths
         .children
         .get(&parent)
@@ -138,7 +146,7 @@ fn path_of(parent: PathId, name: &str) -> (PathId, Option<nvtx::Name>) {
         });
         return (id, None);
     }
-    let nvtx = nvtx::Name::new(name, Category::Range.colour());
+    let nvtx = nvtx::Name::new(name, Category::User.colour());
     paths
         .children
         .entry(parent)

@@ -1,13 +1,15 @@
 //! The one place where events arrive, and from which they go to every view.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, Weak};
 
 use super::event::*;
 use super::report::Report;
 use super::settings::{self, Log};
 use super::tally::Tally;
-use super::{is_forked, now, text};
+use super::{is_forked, now, text, thread, trace};
+use crate::sync::lock;
 
 /// A stream that holds launches which it hasn't handed over yet.
 pub trait Source: Send + Sync {
@@ -15,18 +17,25 @@ pub trait Source: Send + Sync {
     /// for the user's next wait. Called by `report()` and at exit, from any thread, so it must not
     /// panic or use a thread-local that has a destructor.
     fn drain(&self);
+
+    /// Starts or stops an outside profiler's recording of the stream's device.
+    fn set_outside_profiler(&self, _on: bool) {}
 }
 
 #[derive(Default)]
-struct Recorder {
-    tally: Tally,
-    sources: Vec<Weak<dyn Source>>,
+pub(super) struct Recorder {
+    pub tally: Tally,
+    /// Those of the open calls of [`profile`](super::profile).
+    pub scopes: BTreeMap<u64, Tally>,
+    /// While there are trace files, the events that they have yet to get.
+    pub unwritten: Option<Vec<Event>>,
+    sources: Vec<(DeviceId, Weak<dyn Source>)>,
 }
 
 /// Nothing in a forked child, where the lock may belong to a thread that is gone.
-fn recorder() -> Option<MutexGuard<'static, Recorder>> {
+pub(super) fn recorder() -> Option<MutexGuard<'static, Recorder>> {
     static RECORDER: LazyLock<Mutex<Recorder>> = LazyLock::new(Mutex::default);
-    (!is_forked()).then(|| RECORDER.lock().unwrap_or_else(PoisonError::into_inner))
+    (!is_forked()).then(|| lock(&RECORDER))
 }
 
 /// Records a stream, and gives its id. A stream that is dropped drains itself first.
@@ -34,11 +43,26 @@ pub fn add_stream(device: DeviceId, source: Weak<dyn Source>) -> StreamId {
     static NEXT: AtomicU32 = AtomicU32::new(0);
     let id = NEXT.fetch_add(1, Relaxed);
     if let Some(mut recorder) = recorder() {
-        recorder.sources.retain(|source| source.strong_count() > 0);
-        recorder.sources.push(source);
+        recorder
+            .sources
+            .retain(|(_, source)| source.strong_count() > 0);
+        recorder.sources.push((device, source));
     }
     emit(Event::Stream { id, device });
     id
+}
+
+/// Whether a scoped profile is open, so that a device opened now should start an outside profiler.
+pub fn is_in_scope() -> bool {
+    recorder().is_some_and(|recorder| !recorder.scopes.is_empty())
+}
+
+/// The devices, compilers and kernels so far.
+#[cfg(feature = "cli")]
+pub fn catalog() -> super::catalog::Catalog {
+    recorder()
+        .map(|recorder| recorder.tally.catalog().clone())
+        .unwrap_or_default()
 }
 
 /// Records an event.
@@ -55,7 +79,16 @@ pub fn hand_over(stream: StreamId, launches: &[Launch]) {
     );
 }
 
-fn record(events: impl Iterator<Item = Event>) {
+fn record(events: impl Iterator<Item = Event> + Clone) {
+    #[cfg(feature = "tracing")]
+    if ::tracing::level_filters::LevelFilter::current()
+        .into_level()
+        .is_some()
+    {
+        events
+            .clone()
+            .for_each(|event| super::tracing::forward(&event));
+    }
     let Some(mut recorder) = recorder() else {
         return;
     };
@@ -64,9 +97,19 @@ fn record(events: impl Iterator<Item = Event>) {
     for event in events {
         text::log_event(&mut lines, level, recorder.tally.catalog(), &event);
         recorder.tally.record(&event);
+        recorder
+            .scopes
+            .values_mut()
+            .for_each(|scope| scope.record(&event));
+        if let Some(unwritten) = &mut recorder.unwritten {
+            unwritten.push(event);
+        }
     }
     // Under the lock, so that the lines of several threads keep their order.
     text::to_stderr(&lines);
+    let backlog = recorder.unwritten.as_ref().map_or(0, Vec::len);
+    drop(recorder);
+    trace::live::note_backlog(backlog);
 }
 
 /// Whether a stream that has just been waited for should hand over its launches now, although
@@ -77,11 +120,40 @@ pub fn is_due(early: bool, oldest: Nanos) -> bool {
     early || settings::log() >= Log::Launches || now().saturating_sub(oldest) > STALE
 }
 
-fn drain() {
-    let Some(recorder) = recorder() else { return };
-    let sources: Vec<Arc<dyn Source>> = recorder.sources.iter().filter_map(Weak::upgrade).collect();
-    drop(recorder);
-    sources.iter().for_each(|source| source.drain());
+fn sources() -> Vec<(DeviceId, Arc<dyn Source>)> {
+    let Some(recorder) = recorder() else {
+        return Vec::new();
+    };
+    recorder
+        .sources
+        .iter()
+        .filter_map(|(device, source)| Some((*device, source.upgrade()?)))
+        .collect()
+}
+
+/// Waits for every stream's launches, and records them.
+pub(super) fn drain() {
+    let (sources, start) = (sources(), now());
+    sources.iter().for_each(|(_, source)| source.drain());
+    if !sources.is_empty() {
+        // Not through `begin`: at exit, a tool that took NVTX ranges may have shut down.
+        let (activity, span) = (Activity::Wait, Span { start, end: now() });
+        emit(Event::Work(Work {
+            activity,
+            thread: thread(),
+            span,
+            bytes: 0,
+            stream: None,
+            run: None,
+        }));
+    }
+}
+
+pub(super) fn set_outside_profiler(on: bool) {
+    let one_a_device: BTreeMap<_, _> = sources().into_iter().collect();
+    one_a_device
+        .values()
+        .for_each(|source| source.set_outside_profiler(on));
 }
 
 /// The figures so far, for the whole process. It first waits for the launches in flight.
@@ -94,6 +166,8 @@ fn drain() {
 /// println!("{report}");
 /// ```
 pub fn report() -> Report {
+    // A wrong setting is for the opening of a device to report.
+    let _ = settings::start();
     drain();
     match recorder() {
         Some(mut recorder) => recorder.tally.report(Some(now())),
@@ -105,7 +179,7 @@ pub fn report() -> Report {
 pub(super) fn finish() {
     drain();
     let at = now();
-    emit(Event::End { at });
+    trace::live::switch_to(&[], at);
     let level = settings::log();
     if let Some(mut recorder) = recorder().filter(|_| level > Log::Off) {
         let report = recorder.tally.report(Some(at));

@@ -70,6 +70,8 @@ pub struct Account {
     pub cpu_kernels: Duration,
     /// Waiting for a device.
     pub waiting: Duration,
+    /// Being held up by trace files that can't be written as fast as events come.
+    pub tracing: Duration,
     /// The rest of the wall time: the program's own code.
     pub other: Duration,
     /// Whether more than one thread did any of this.
@@ -94,6 +96,8 @@ pub enum Verdict {
     Launch,
     /// The kernels themselves.
     Kernel,
+    /// Writing trace files.
+    Trace,
     /// The program's own code, while the device was idle.
     Host,
 }

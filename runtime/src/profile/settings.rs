@@ -1,9 +1,12 @@
 //! What the user asks of the profile, through the environment or in code.
 
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::{Once, OnceLock};
 
-use super::exit;
+use super::trace::{self, Destination};
+use super::{Event, emit, exit, now, outside, recorder};
+use crate::launch::Listed;
+use crate::{Error, Result};
 
 /// What goes to stderr. Each level adds to the one before.
 ///
@@ -49,8 +52,8 @@ pub(super) fn log() -> Log {
     chosen_log().unwrap_or_default()
 }
 
-fn chosen_log() -> Result<Log, BadSetting> {
-    static FROM_ENVIRONMENT: OnceLock<Result<Log, BadSetting>> = OnceLock::new();
+fn chosen_log() -> Result<Log> {
+    static FROM_ENVIRONMENT: OnceLock<Result<Log>> = OnceLock::new();
     if let Some(&(_, log)) = LEVELS.get(LOG.load(Relaxed) as usize) {
         return Ok(log);
     }
@@ -63,28 +66,103 @@ fn chosen_log() -> Result<Log, BadSetting> {
         {
             Some(&(_, log)) => Ok(log),
             None if value.is_empty() => Ok(Log::default()),
-            None => Err(BadSetting {
-                variable: "KERNSCOPE_LOG",
-                value: value.into_owned(),
-                expected: "`off`, `summary`, `launches` or `driver`",
-            }),
+            None => Err(Error::setting(
+                "KERNSCOPE_LOG",
+                value,
+                "`off`, `summary`, `launches` or `driver`",
+            )),
         }
     };
     FROM_ENVIRONMENT.get_or_init(read).clone()
 }
 
-/// An environment variable with a value that means nothing.
-#[derive(Clone, Debug)]
-pub struct BadSetting {
-    pub variable: &'static str,
-    pub value: String,
-    /// The right values, such as ``"`off`, `summary`, `launches` or `driver`"``.
-    pub expected: &'static str,
+/// Writes the events from now on to these files, whatever `KERNSCOPE_TRACE` says.
+///
+/// A file's ending picks its format: `.jsonl`, `.json`, `.nvtxt` or `.html`. In a name, `%p` is the
+/// process id, `%h` the host's name, `%q{VAR}` an environment variable, and `%%` a percent sign.
+/// The files of an earlier call are completed first, so an empty list stops the tracing.
+///
+/// ```
+/// # let folder = tempfile::tempdir().unwrap();
+/// # std::env::set_current_dir(&folder).unwrap();
+/// kernscope::set_trace(&["run-%p.jsonl", "run-%p.html"])?;
+/// // Launch kernels here.
+/// kernscope::set_trace(&[])?;
+/// # kernscope::Result::<()>::Ok(())
+/// ```
+///
+/// # Errors
+/// A name has none of those endings, or a `%` that means nothing. A file that can't be written is
+/// only a warning.
+pub fn set_trace(files: &[&str]) -> Result<()> {
+    if exit::is_forked() {
+        return Err(Error::Forked);
+    }
+    let files = files.iter().map(|name| {
+        Destination::expand(name)
+            .map_err(|expected| Error::setting("the trace file", *name, expected))
+    });
+    let files = files.collect::<Result<Vec<_>, _>>()?;
+    let _ = TRACE_FROM_ENVIRONMENT.set(Ok(()));
+    prepare();
+    recorder::drain();
+    trace::live::switch_to(&files, now());
+    Ok(())
+}
+
+static TRACE_FROM_ENVIRONMENT: OnceLock<Result<()>> = OnceLock::new();
+
+fn files_in_environment() -> Result<Vec<Destination>> {
+    let bad = |value: &str, expected| Error::setting("KERNSCOPE_TRACE", value, expected);
+    let value = std::env::var_os("KERNSCOPE_TRACE").unwrap_or_default();
+    let names = value
+        .to_str()
+        .ok_or_else(|| bad(&value.to_string_lossy(), "names in UTF-8"))?;
+    let names = names
+        .split(',')
+        .map(str::trim)
+        .filter(|name| !name.is_empty());
+    names
+        .map(|name| Destination::expand(name).map_err(|expected| bad(name, expected)))
+        .collect()
+}
+
+/// Reads the settings without acting on them.
+#[cfg(feature = "cli")]
+pub fn check_settings() -> Result<()> {
+    chosen_log()
+        .and(files_in_environment())
+        .and(crate::jit::stamps())
+        .map(drop)
 }
 
 /// Reads the settings, once, and arranges for the summary at exit. Call it as a device is opened.
-pub fn start() -> Result<(), BadSetting> {
+pub fn start() -> Result<()> {
+    if exit::is_forked() {
+        return Ok(());
+    }
+    prepare();
     chosen_log()?;
-    exit::install();
-    Ok(())
+    let trace = || files_in_environment().map(|files| trace::live::switch_to(&files, now()));
+    TRACE_FROM_ENVIRONMENT.get_or_init(trace).clone()
+}
+
+/// What every recording starts with.
+fn prepare() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        exit::install();
+        for Listed { kernel, .. } in inventory::iter::<Listed> {
+            emit(Event::Listed {
+                module: kernel.module.into(),
+                name: kernel.name.into(),
+            });
+        }
+        if let Some(name) = outside::waiting_profiler() {
+            emit(Event::Profiler {
+                name,
+                started: false,
+            });
+        }
+    });
 }

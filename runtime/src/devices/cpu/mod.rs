@@ -115,6 +115,11 @@ impl Backend for Cpu {
         unsafe { self.stream.launch(call) }
     }
 
+    fn time(&self, probe: &profile::Kernel, work: &mut dyn FnMut()) -> Result<()> {
+        self.stream.time(probe, work);
+        Ok(())
+    }
+
     fn wait(&self) -> Result<()> {
         self.stream.wait();
         Ok(())

@@ -97,14 +97,23 @@ impl Stream {
             }
         });
 
+        self.record(launching.ran(call.shape, call.declared, start));
+        Ok(())
+    }
+
+    pub fn time(&self, probe: &profile::Kernel, work: impl FnOnce()) {
+        let (launching, start) = (probe.launching(), profile::now());
+        work();
+        self.record(launching.ran(Default::default(), Default::default(), start));
+    }
+
+    fn record(&self, launch: Launch) {
         let mut finished = lock(&self.finished);
-        let launch = launching.ran(call.shape, start);
         finished.push(launch);
         let early = launch.turn != Turn::Later;
         if finished.len() == BATCH || profile::is_due(early, finished[0].enqueue.start) {
             self.hand_over(&mut finished);
         }
-        Ok(())
     }
 
     pub fn wait(&self) {

@@ -28,6 +28,20 @@ impl Clock {
             end: self.last_end,
         })
     }
+
+    /// The span of work of which only the length is known, as early as it can have been. It comes
+    /// after the last kernel, unless it `overlaps` that.
+    pub fn place_unstamped(&mut self, length: Nanos, enqueued: Nanos, overlaps: bool) -> Span {
+        let start = enqueued.max(
+            self.last_end
+                .saturating_sub(if overlaps { length } else { 0 }),
+        );
+        self.last_end = start + length;
+        Span {
+            start,
+            end: self.last_end,
+        }
+    }
 }
 
 #[cfg(test)]

@@ -52,6 +52,9 @@ functions! {
         fn cuEventRecord(event: CUevent, stream: CUstream);
         fn cuEventQuery(event: CUevent);
         fn cuEventSynchronize(event: CUevent);
+        fn cuEventElapsedTime(milliseconds: *mut f32, start: CUevent, end: CUevent);
+        fn cuProfilerStart();
+        fn cuProfilerStop();
         fn cuLaunchKernel(function: CUfunction, blocks_x: c_uint, blocks_y: c_uint, blocks_z: c_uint, threads_x: c_uint, threads_y: c_uint, threads_z: c_uint, shared: c_uint, stream: CUstream, arguments: *mut *const c_void, extra: *mut *mut c_void);
     }
 }

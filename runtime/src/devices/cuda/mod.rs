@@ -1,5 +1,6 @@
 //! The CUDA device.
 
+mod brackets;
 mod clock;
 mod context;
 mod driver;
@@ -17,7 +18,7 @@ use cudarc::driver::sys::CUdevice_attribute::*;
 use super::backend::{Backend, Call, Facts, Function};
 use crate::codegen::Program;
 use crate::jit::{self, Binary, Machine, Sm};
-use crate::profile::{self, Activity, DeviceInfo, GpuInfo};
+use crate::profile::{self, Activity, DeviceInfo, GpuInfo, Source};
 use crate::{Error, Result};
 use context::Context;
 use driver::{Driver, Trouble};
@@ -72,6 +73,9 @@ pub fn open(ordinal: usize) -> Result<(Facts, Box<dyn Backend>)> {
         ..info
     });
     let stream = Stream::new(id, queue);
+    if profile::is_in_scope() {
+        stream.set_outside_profiler(true);
+    }
     let label = format!("GPU {ordinal}");
     let facts = Facts {
         id,
@@ -119,6 +123,7 @@ fn describe(
     let gpu = GpuInfo {
         ordinal: ordinal as u32,
         driver_version: driver::version_text(driver.version),
+        launch_call: "cuLaunchKernel".into(),
         memory_bytes: memory as u64,
         // Two transfers a cycle.
         peak_bandwidth: 2 * kilohertz * 1000 * bus_bits / 8,
@@ -200,6 +205,10 @@ impl Backend for Gpu {
         }
         // SAFETY: the caller's promise.
         unsafe { self.stream.launch(call) }
+    }
+
+    fn time(&self, probe: &profile::Kernel, work: &mut dyn FnMut()) -> Result<()> {
+        self.stream.time(probe, work)
     }
 
     fn wait(&self) -> Result<()> {

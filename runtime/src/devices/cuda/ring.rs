@@ -9,6 +9,7 @@ use std::ptr::{self, NonNull};
 
 use cudarc::driver::sys::{CUDA_MEMCPY2D, CUevent, CUevent_flags, CUmemorytype, CUstream};
 
+use super::brackets::{Bracket, Brackets};
 use super::clock::Clock;
 use super::context::Context;
 use super::driver::Api;
@@ -32,6 +33,9 @@ pub struct Ring {
     /// For each launch, when a wait for it returned, or `Nanos::MAX`.
     over: Box<[Nanos]>,
     clock: Clock,
+    /// Whether kernels write stamps at all.
+    is_stamped: bool,
+    brackets: Brackets,
     /// Launches so far: given to the profile, with their copy queued, and made.
     handed: usize,
     copied: usize,
@@ -58,6 +62,8 @@ impl Ring {
             launches: vec![Launch::default(); STAMP_SLOTS].into(),
             over: vec![Nanos::MAX; STAMP_SLOTS].into(),
             clock: Clock::default(),
+            is_stamped: crate::jit::stamps()?,
+            brackets: Brackets::default(),
             handed: 0,
             copied: 0,
             made: 0,
@@ -101,6 +107,22 @@ impl Ring {
         }
     }
 
+    /// Starts to time work that has no stamps.
+    pub fn open_bracket(&mut self, api: &Api) -> Result<Bracket> {
+        // SAFETY: the stream outlives the ring.
+        unsafe { self.brackets.open(api, self.stream) }
+    }
+
+    /// Ends that work, and reserves a column for the launch that stands for it.
+    pub fn close_bracket(&mut self, api: &Api, id: StreamId, bracket: Bracket) -> Result<()> {
+        self.reserve(api, id)?;
+        // SAFETY: the bracket is this ring's.
+        unsafe {
+            self.brackets
+                .close(api, self.stream, bracket, self.made % STAMP_SLOTS)
+        }
+    }
+
     /// Notes that a wait for the first `count` launches has just succeeded.
     pub fn confirm(&mut self, count: usize) {
         if count > self.confirmed.max(self.handed) {
@@ -129,6 +151,7 @@ impl Ring {
             profile::hand_over(id, &self.launches[slots]);
         }
         self.copied = self.made;
+        self.brackets.forget();
     }
 
     /// How many launches no wait has confirmed, and the kernels of those that the ring remembers.
@@ -196,7 +219,7 @@ impl Ring {
                     break;
                 }
             }
-            self.time(slots.clone());
+            self.time(api, slots.clone());
             self.handed += slots.len();
             profile::hand_over(id, &self.launches[slots]);
         }
@@ -210,7 +233,7 @@ impl Ring {
     }
 
     /// Fills in the runs of launches whose stamps are in the mirror.
-    fn time(&mut self, slots: Range<usize>) {
+    fn time(&mut self, api: &Api, slots: Range<usize>) {
         let row = |row: usize| {
             // SAFETY: these columns of the mirror are written, and no queued copy covers them.
             unsafe {
@@ -227,9 +250,16 @@ impl Ring {
         let now = profile::now();
         for ((slot, &start), &end) in slots.clone().zip(row(0)).zip(&ends) {
             let launch = &mut self.launches[slot];
-            launch.run =
-                self.clock
-                    .place(start, end, launch.enqueue.start, self.over[slot].min(now));
+            let (enqueued, over) = (launch.enqueue.start, self.over[slot].min(now));
+            launch.run = match self.brackets.take(slot) {
+                None if self.is_stamped => self.clock.place(start, end, enqueued, over),
+                None => None,
+                Some(bracket) => {
+                    let overlaps = bracket.holds_launches;
+                    let length = self.brackets.length(api, bracket);
+                    length.map(|length| self.clock.place_unstamped(length, enqueued, overlaps))
+                }
+            };
         }
     }
 }

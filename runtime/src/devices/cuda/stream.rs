@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, Weak};
 use cudarc::driver::sys::{CUstream, CUstream_flags};
 
 use super::context::Context;
+use super::driver::Api;
 use super::ring::Ring;
 use crate::codegen::abi::LaunchInfo;
 use crate::devices::Call;
@@ -108,7 +109,21 @@ impl Stream {
         };
         api.check("cuLaunchKernel", status)
             .map_err(|error| blame(error, &ring))?;
-        ring.push(launching.enqueued(call.shape));
+        ring.push(launching.enqueued(call.shape, call.declared));
+        Ok(())
+    }
+
+    pub fn time(&self, probe: &profile::Kernel, work: impl FnOnce()) -> Result<()> {
+        let launching = probe.launching();
+        let (mut bracket, made) = {
+            let mut ring = lock(&self.queue.ring);
+            (ring.open_bracket(self.queue.context.enter()?)?, ring.made())
+        };
+        work();
+        let (api, mut ring) = (self.queue.context.enter()?, lock(&self.queue.ring));
+        bracket.holds_launches = ring.made() != made;
+        ring.close_bracket(api, self.id, bracket)?;
+        ring.push(launching.enqueued(Default::default(), Default::default()));
         Ok(())
     }
 
@@ -137,6 +152,20 @@ impl Stream {
 impl Source for Stream {
     fn drain(&self) {
         lock(&self.queue.ring).flush(self.queue.context.enter(), self.id);
+    }
+
+    fn set_outside_profiler(&self, on: bool) {
+        let call = if on {
+            Api::cuProfilerStart
+        } else {
+            Api::cuProfilerStop
+        };
+        // SAFETY: both take only the current context. With no profiler they do nothing.
+        let _ = self
+            .queue
+            .context
+            .enter()
+            .and_then(|api| unsafe { call(api) });
     }
 }
 

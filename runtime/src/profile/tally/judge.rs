@@ -24,6 +24,7 @@ pub fn verdict(report: &Report) -> Verdict {
         (Verdict::Compile, account.compile),
         (Verdict::Allocation, account.allocation),
         (Verdict::Copy, account.copies),
+        (Verdict::Trace, account.tracing),
         (Verdict::Launch, driving.saturating_sub(gpu)),
         (
             Verdict::Host,

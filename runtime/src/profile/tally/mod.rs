@@ -9,6 +9,7 @@ mod samples;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use super::Category;
 use super::catalog::Catalog;
 use super::event::*;
 use busy::Busy;
@@ -25,7 +26,7 @@ pub struct Tally {
     latest: Nanos,
     end: Option<Nanos>,
     /// The host's time in each [`Category`].
-    host: [Nanos; 8],
+    host: [Nanos; Category::ALL.len()],
     thread: Option<ThreadId>,
     several_threads: bool,
     kernels: BTreeMap<KernelId, Vec<Row>>,
@@ -42,10 +43,11 @@ pub struct Tally {
 #[derive(Default)]
 struct Row {
     shape: Option<Shape>,
-    calls: u64,
     runs: Totals,
     steady: Histogram,
     enqueues: Histogram,
+    /// The first call's too.
+    all_enqueues: Totals,
     first: Option<Launch>,
     bytes: Rate,
     flops: Rate,
@@ -81,6 +83,23 @@ impl Tally {
 
     pub fn catalog(&self) -> &Catalog {
         &self.catalog
+    }
+
+    /// The events that a recording which starts now has missed, and needs.
+    pub fn introductions(&self) -> impl Iterator<Item = Event> {
+        let profiler = self.unstarted_profiler.clone();
+        (self.catalog.introductions()).chain(profiler.map(|name| Event::Profiler {
+            name,
+            started: false,
+        }))
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.end.is_some()
+    }
+
+    pub fn latest(&self) -> Nanos {
+        self.latest
     }
 
     #[inline]
@@ -178,7 +197,7 @@ impl Tally {
 impl Row {
     fn add(&mut self, launch: &Launch) {
         let is_first = launch.turn == Turn::First;
-        self.calls += 1;
+        self.all_enqueues.add(launch.enqueue.nanos());
         if is_first {
             self.first = Some(*launch);
         } else {

@@ -54,6 +54,7 @@ impl Tally {
             launches: spent(Category::Launch),
             cpu_kernels: spent(Category::Kernel),
             waiting: spent(Category::Wait),
+            tracing: spent(Category::Trace),
             other: wall.saturating_sub(self.host.into_iter().map(duration).sum()),
             several_threads: self.several_threads,
         }
@@ -99,9 +100,9 @@ impl Tally {
             module: kernel.module.clone(),
             label: self.catalog.kernel_label(kernel.id),
             device: index,
-            shape: shape.map(report::Shape::of),
+            shape: shape.and_then(report::Shape::known),
             foreign,
-            calls: row.calls,
+            calls: row.all_enqueues.count,
             time: row.runs.times(),
             steady: row.steady.spread(),
             launch: row.enqueues.spread(),
@@ -137,7 +138,15 @@ impl Tally {
     }
 
     fn call_rows(&self) -> Vec<CallRow> {
-        let rows = self.calls.iter().map(|(name, totals)| CallRow {
+        // Launches are too frequent to be recorded twice, so their calls are counted from them.
+        let mut calls = self.calls.clone();
+        for (&id, rows) in &self.kernels {
+            if let Some(name) = self.catalog.launch_call(id) {
+                let totals = calls.entry(name.to_owned().into()).or_default();
+                rows.iter().for_each(|row| totals.merge(row.all_enqueues));
+            }
+        }
+        let rows = calls.iter().map(|(name, totals)| CallRow {
             name: name.to_string(),
             time: totals.times(),
         });
@@ -212,12 +221,13 @@ impl Tally {
 }
 
 impl report::Shape {
-    pub(crate) fn of(shape: crate::profile::Shape) -> Self {
-        Self {
+    /// Nothing for foreign work, whose shape is all zeros.
+    pub(crate) fn known(shape: crate::profile::Shape) -> Option<Self> {
+        (shape.threads[0] > 0).then_some(Self {
             blocks: shape.blocks,
             threads: shape.threads,
             dynamic_shared: shape.dynamic_shared,
-        }
+        })
     }
 }
 

@@ -28,6 +28,17 @@ impl Totals {
         self.sum = self.sum.saturating_add(nanos);
     }
 
+    pub fn merge(&mut self, other: Totals) {
+        self.min = if self.count == 0 {
+            other.min
+        } else {
+            self.min.min(other.min)
+        };
+        self.max = self.max.max(other.max);
+        self.count += other.count;
+        self.sum = self.sum.saturating_add(other.sum);
+    }
+
     pub fn times(self) -> Times {
         Times {
             count: self.count,

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use super::printable;
 use super::units::{bytes, counted, digits, time, time_unit};
-use crate::profile::Log;
 use crate::profile::catalog::Catalog;
 use crate::profile::event::*;
 use crate::profile::report::{self, Code, FirstCall};
+use crate::profile::{Category, Log};
 
 /// Appends the lines for an event that `catalog` has not seen yet.
 #[inline]
@@ -148,10 +148,8 @@ fn call_line(catalog: &Catalog, launch: &Launch) -> Option<String> {
 fn detail(level: Log, catalog: &Catalog, event: &Event) -> Option<String> {
     let (span, text) = match event {
         Event::Launch(launch) => {
-            let shape = match launch.shape.threads {
-                [0, ..] => String::new(),
-                _ => format!(" {}", report::Shape::of(launch.shape)),
-            };
+            let shape = report::Shape::known(launch.shape);
+            let shape = shape.map(|shape| format!(" {shape}")).unwrap_or_default();
             let started = launch
                 .run
                 .map(|run| format!(" from {}", stamp(run.start)))
@@ -160,10 +158,14 @@ fn detail(level: Log, catalog: &Catalog, event: &Event) -> Option<String> {
                 catalog.kernel_label(launch.kernel),
                 run_text(catalog, launch),
             );
+            let call = catalog
+                .launch_call(launch.kernel)
+                .filter(|_| level == Log::Driver)
+                .unwrap_or("launch");
             (
                 launch.enqueue,
                 format!(
-                    "launch {label}{shape} on stream {}; {run}{started}",
+                    "{call} {label}{shape} on stream {}; {run}{started}",
                     launch.stream
                 ),
             )

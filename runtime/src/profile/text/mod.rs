@@ -9,7 +9,9 @@ pub mod units;
 use std::io::{IsTerminal, Write};
 
 pub use log::log_event;
-pub use summary::{Style, summary, summary_at_exit};
+pub use summary::{Parts, Style, summary_at_exit};
+#[cfg(feature = "cli")]
+pub use summary::{shares, summary};
 pub use table::Table;
 
 /// The columns that the summary fits in.
@@ -41,10 +43,14 @@ pub fn printable(text: &str) -> String {
     out
 }
 
-/// The columns that a text takes, counting two for East Asian scripts and emoji.
+/// The columns that a text takes: none for a combining accent, two for East Asian scripts and emoji.
 fn width(text: &str) -> usize {
-    let is_wide = |c| matches!(c as u32, 0x1100..=0x115f | 0x2e80..=0xd7a3 | 0xf900..=0xfaff | 0xff00..=0xff60 | 0x1f300..);
-    text.chars().map(|c| 1 + usize::from(is_wide(c))).sum()
+    let columns = |c| match c as u32 {
+        0x300..=0x36f => 0,
+        0x1100..=0x115f | 0x2e80..=0xd7a3 | 0xf900..=0xfaff | 0xff00..=0xff60 | 0x1f300.. => 2,
+        _ => 1,
+    };
+    text.chars().map(columns).sum()
 }
 
 /// `text`, without its middle if it is wider than `most`.
@@ -80,7 +86,10 @@ pub fn wrapped(text: &str) -> String {
     lines.join("\n")
 }
 
-/// `text` in an ANSI style, such as `1` for bold.
+pub const BOLD: &str = "1";
+pub const YELLOW: &str = "33";
+
+/// `text` in an ANSI style.
 pub fn painted(text: &str, code: &str, colour: bool) -> String {
     match colour {
         true => format!("\x1b[{code}m{text}\x1b[0m"),

@@ -1,11 +1,12 @@
 //! The summary: an account of the wall time, a verdict, the tables, and hints.
 
 use std::fmt;
+use std::time::Duration;
 
 use super::units::{counted, share, time};
-use super::{has_colour, painted, tables, wrapped};
-use crate::profile::Log;
-use crate::profile::report::{Code, Report, Verdict};
+use super::{BOLD, Table, YELLOW, has_colour, painted, tables, wrapped};
+use crate::profile::report::{Account, Code, Report, Verdict};
+use crate::profile::{Category, Log};
 
 #[derive(Clone, Copy, Default)]
 pub struct Style {
@@ -37,62 +38,92 @@ pub fn summary_at_exit(report: &Report, level: Log) -> String {
 }
 
 pub fn summary(report: &Report, style: Style) -> String {
-    let paragraph = |text: &str, code: &str| {
-        painted(&wrapped(text), code, style.colour && !code.is_empty()) + "\n"
-    };
-    let mut out = String::new();
-    if !report.complete {
-        out += &paragraph(
-            "incomplete: the program was killed or is still running, or the log was cut short.",
-            "33",
-        );
-    }
-    out += &paragraph(&account(report), "");
-    if let Some(busy) = busy(report) {
-        out += &paragraph(&busy, "");
-    }
-    out += &paragraph(&verdict(report), "1");
-    if style.every_row || report.kernels.is_empty() {
-        out.extend(never_ran(report, style).map(|text| paragraph(&text, "")));
-    }
-    out += &tables::tables(report, style);
+    let Parts {
+        incomplete,
+        shares,
+        busy,
+        verdict,
+        never_ran,
+        tables,
+        notes,
+    } = Parts::of(report, style);
+    let plain = |text: String| wrapped(&text) + "\n";
+    let styled = |text: &str, code| painted(&wrapped(text), code, style.colour) + "\n";
 
-    let warnings = report.warnings.iter().filter(|_| !style.warned);
-    let notes: Vec<_> = (untimed(report).into_iter())
-        .chain(warnings.map(|warning| format!("warning: {warning}")))
-        .chain(report.hints.iter().map(|hint| format!("hint: {hint}")))
-        .map(|note| paragraph(&note, "33"))
-        .collect();
-    if !notes.is_empty() {
-        out += &format!("\n{}", notes.concat());
-    }
-    out
-}
-
-fn account(report: &Report) -> String {
-    let account = &report.account;
-    let parts = [
-        ("start-up", account.start_up),
-        ("compile", account.compile),
-        ("allocation", account.allocation),
-        ("copies", account.copies),
-        ("launches", account.launches),
-        ("kernels", account.cpu_kernels),
-        ("waiting", account.waiting),
-        ("your\u{a0}code", account.other),
-    ];
-    let parts = parts
+    let shares = shares
         .iter()
-        .filter(|(_, spent)| *spent > report.wall / 2000);
-    let parts: Vec<_> = parts
-        .map(|(name, spent)| format!("{name}\u{a0}{}", share(*spent, report.wall)))
-        .collect();
-    let threads = if account.several_threads {
+        .map(|&(name, _, spent)| format!("{name} {}", share(spent, report.wall)));
+    let shares: Vec<_> = shares.map(|text| text.replace(' ', "\u{a0}")).collect();
+    let threads = if report.account.several_threads {
         ", summed over threads"
     } else {
         ""
     };
-    format!("wall {}: {}{threads}.", time(report.wall), parts.join(", "))
+
+    let mut out = String::new();
+    out.extend(incomplete.map(|text| styled(text, YELLOW)));
+    out += &plain(format!(
+        "wall {}: {}{threads}.",
+        time(report.wall),
+        shares.join(", ")
+    ));
+    out.extend(busy.map(plain));
+    out += &styled(&verdict, BOLD);
+    out.extend(never_ran.map(plain));
+    out.extend(tables.iter().map(|table| table.render(style.colour)));
+    out.extend((!notes.is_empty()).then_some('\n'));
+    out.extend(notes.iter().map(|note| styled(note, YELLOW)));
+    out
+}
+
+/// What a summary says, for a terminal or a page to lay out.
+pub struct Parts {
+    pub incomplete: Option<&'static str>,
+    /// The shares of the wall time that are large enough to show.
+    pub shares: Vec<(&'static str, Category, Duration)>,
+    pub busy: Option<String>,
+    pub verdict: String,
+    pub never_ran: Option<String>,
+    pub tables: Vec<Table>,
+    pub notes: Vec<String>,
+}
+
+impl Parts {
+    pub fn of(report: &Report, style: Style) -> Parts {
+        let incomplete =
+            "incomplete: the program was killed or is still running, or the log was cut short.";
+        let warnings = report.warnings.iter().filter(|_| !style.warned);
+        let notes = (untimed(report).into_iter())
+            .chain(warnings.map(|warning| format!("warning: {warning}")))
+            .chain(report.hints.iter().map(|hint| format!("hint: {hint}")));
+        Parts {
+            incomplete: (!report.complete).then_some(incomplete),
+            shares: shares(&report.account)
+                .into_iter()
+                .filter(|share| share.2 > report.wall / 2000)
+                .collect(),
+            busy: busy(report),
+            verdict: verdict(report),
+            never_ran: never_ran(report, style)
+                .filter(|_| style.every_row || report.kernels.is_empty()),
+            tables: tables::tables(report, style.every_row),
+            notes: notes.collect(),
+        }
+    }
+}
+
+pub fn shares(account: &Account) -> [(&'static str, Category, Duration); 9] {
+    [
+        ("start-up", Category::StartUp, account.start_up),
+        ("compile", Category::Compile, account.compile),
+        ("allocation", Category::Allocation, account.allocation),
+        ("copies", Category::Copy, account.copies),
+        ("launches", Category::Launch, account.launches),
+        ("kernels", Category::Kernel, account.cpu_kernels),
+        ("waiting", Category::Wait, account.waiting),
+        ("tracing", Category::Trace, account.tracing),
+        ("your code", Category::User, account.other),
+    ]
 }
 
 fn busy(report: &Report) -> Option<String> {
@@ -127,6 +158,7 @@ impl fmt::Display for Verdict {
             Verdict::Copy => "Copy-bound",
             Verdict::Launch => "Launch-bound",
             Verdict::Kernel => "Kernel-bound",
+            Verdict::Trace => "Trace-bound",
             Verdict::Host => "Host-bound",
         })
     }
@@ -159,12 +191,16 @@ fn verdict(report: &Report) -> String {
             "copies took {}. Keep data on the device between kernels.",
             time(account.copies)
         ),
+        Verdict::Trace => format!(
+            "writing traces took {}. Write only a `.jsonl`, and `kernscope export` it later.",
+            time(account.tracing)
+        ),
         Verdict::Launch => {
             let calls = report.kernels.iter().map(|row| row.calls).sum::<u64>() as f64;
             format!(
                 "a launch takes {} of the host's time, and its kernel {}. Do more in each.",
                 time((account.launches + account.waiting).div_f64(calls)),
-                time(std::time::Duration::div_f64(kernel_time, calls)),
+                time(Duration::div_f64(kernel_time, calls)),
             )
         }
         Verdict::Kernel if top.time.count == 0 => {

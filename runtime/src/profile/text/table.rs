@@ -1,12 +1,14 @@
 //! Aligned columns that fit the width.
 
-use super::{WIDTH, painted, printable, shortened, width};
+use super::{BOLD, WIDTH, painted, printable, shortened, width};
 
 /// A table whose first columns name a row, and whose others hold its figures.
 pub struct Table {
     /// The headings, and then the rows.
-    rows: Vec<Vec<String>>,
-    labels: usize,
+    pub rows: Vec<Vec<String>>,
+    pub labels: usize,
+    /// A line below the rows.
+    pub footer: Option<String>,
 }
 
 impl Table {
@@ -15,6 +17,7 @@ impl Table {
         Table {
             rows: vec![headings.collect()],
             labels: labels.len(),
+            footer: None,
         }
     }
 
@@ -23,12 +26,9 @@ impl Table {
             .push(cells.into_iter().map(|cell| printable(&cell)).collect());
     }
 
-    /// The table after a blank line, or nothing if it has no rows. Empty columns are left out, and
-    /// a label with no room beside its figures gets a line of its own.
+    /// The table after a blank line. Empty columns are left out, and a label
+    /// with no room beside its figures gets a line of its own.
     pub fn render(&self, colour: bool) -> String {
-        if self.rows.len() == 1 {
-            return String::new();
-        }
         let labels = self.aligned(0..self.labels, false);
         let figures = self.aligned(self.labels..self.rows[0].len(), true);
         let room = WIDTH.saturating_sub(width(&figures[0]) + 2);
@@ -53,20 +53,23 @@ impl Table {
             }
             let gap = " ".repeat(aligned_width.min(room) - width(&label) + 2);
             let line = format!("{label}{gap}{figures}");
-            out += &painted(line.trim_end(), "1", colour && index == 0);
+            out += &painted(line.trim_end(), BOLD, colour && index == 0);
             out.push('\n');
         }
+        out.extend(self.footer.iter().map(|footer| format!("{footer}\n")));
         out
+    }
+
+    /// Whether any row has something in this column.
+    pub fn is_used(&self, column: usize) -> bool {
+        column == 0 || self.rows[1..].iter().any(|row| !row[column].is_empty())
     }
 
     /// Some columns of each row, padded and joined.
     fn aligned(&self, columns: std::ops::Range<usize>, right: bool) -> Vec<String> {
         let mut lines = vec![Vec::new(); self.rows.len()];
-        for column in columns {
+        for column in columns.filter(|&column| self.is_used(column)) {
             let cells = || self.rows.iter().map(|row| &row[column]);
-            if column > 0 && cells().skip(1).all(String::is_empty) {
-                continue;
-            }
             let widest = cells().map(|cell| width(cell)).max().unwrap_or(0);
             for (line, cell) in lines.iter_mut().zip(cells()) {
                 let padding = " ".repeat(widest - width(cell));

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use super::Table;
 use super::units::{bytes, digits, percent, scaled, share, time};
-use super::{Style, Table};
 use crate::profile::report::*;
 
 /// Rows that the short form of a table has at most.
@@ -12,39 +12,38 @@ const SHORT_CALLS: usize = 5;
 
 const TIMES: [&str; 6] = ["share", "total", "calls", "mean", "min", "max"];
 
-pub fn tables(report: &Report, style: Style) -> String {
-    let most = |short| if style.every_row { usize::MAX } else { short };
-    let (kernels, more_kernels) = first(&report.kernels, most(SHORT), "kernel rows");
-    let (ranges, more_ranges) = first(&report.ranges, most(SHORT), "ranges");
-    let (marks, more_marks) = first(&report.marks, most(SHORT), "marks");
-    let render = |table: Table| table.render(style.colour);
-    [
-        render(kernel_times(report, kernels)),
-        more_kernels,
-        render(kernel_costs(report, kernels)),
-        render(kernel_rates(report, kernels)),
-        render(range_table(report, ranges)),
-        more_ranges,
-        render(mark_table(marks)),
-        more_marks,
-        render(copy_table(&report.copies)),
-        render(call_table(&report.calls, style.every_row)),
-    ]
-    .concat()
-}
-
-/// The first rows, and a line that counts the rest.
-fn first<'a, T>(rows: &'a [T], most: usize, what: &str) -> (&'a [T], String) {
-    match rows.split_at(most.min(rows.len())) {
-        (shown, []) => (shown, String::new()),
-        (shown, rest) => (
-            shown,
-            format!(
-                "({} more {what}; `{{:#}}` of `kernscope::report()` shows all)\n",
-                rest.len()
-            ),
+/// The tables that have rows.
+pub fn tables(report: &Report, every_row: bool) -> Vec<Table> {
+    let shown = |rows: usize| if every_row { rows } else { rows.min(SHORT) };
+    let counting_the_rest = |table: Table, rows: usize| {
+        let more = rows - shown(rows);
+        let footer = (more > 0)
+            .then(|| format!("({more} more rows; format the report with `{{:#}}` for all)"));
+        Table { footer, ..table }
+    };
+    let Report {
+        kernels,
+        ranges,
+        marks,
+        ..
+    } = report;
+    let top = &kernels[..shown(kernels.len())];
+    let tables = [
+        counting_the_rest(kernel_times(report, top), kernels.len()),
+        kernel_costs(report, top),
+        kernel_rates(report, top),
+        counting_the_rest(
+            range_table(report, &ranges[..shown(ranges.len())]),
+            ranges.len(),
         ),
-    }
+        counting_the_rest(mark_table(&marks[..shown(marks.len())]), marks.len()),
+        copy_table(&report.copies),
+        call_table(&report.calls, every_row),
+    ];
+    tables
+        .into_iter()
+        .filter(|table| table.rows.len() > 1)
+        .collect()
 }
 
 fn or_blank<T>(value: Option<T>, text: impl FnOnce(T) -> String) -> String {

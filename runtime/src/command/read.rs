@@ -1,0 +1,273 @@
+//! Reading a `.jsonl` log, of this release or any earlier one.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::path::Path;
+
+use crate::profile::catalog::Catalog;
+use crate::profile::report::Report;
+use crate::profile::tally::Tally;
+use crate::profile::trace::{Run, VERSION};
+use crate::profile::{Event, Span};
+
+/// Far more than any record takes, and little enough to hold in memory.
+const MAX_LINE: u64 = 16 << 20;
+
+/// A whole log, summed up.
+pub struct Profile {
+    pub file: String,
+    pub run: Run,
+    pub report: Report,
+    pub catalog: Catalog,
+}
+
+impl Profile {
+    pub fn read(path: &Path) -> Result<Profile, String> {
+        let (run, reader) = LogReader::open(path)?;
+        let mut tally = Tally::since(run.since, Catalog::default());
+        reader.each_event(|event| tally.record(event))?;
+        let (report, catalog) = (tally.report(None), tally.catalog().clone());
+        Ok(Profile {
+            file: path.display().to_string(),
+            run,
+            report,
+            catalog,
+        })
+    }
+
+    /// What ran, and where.
+    pub fn title(&self) -> String {
+        let Run {
+            program, pid, host, ..
+        } = &self.run;
+        let devices = self
+            .report
+            .devices
+            .iter()
+            .map(|device| format!("{} ({})", device.name, device.architecture));
+        let parts = [format!("{program}, process {pid} on {host}")]
+            .into_iter()
+            .chain(devices);
+        parts
+            .chain(self.report.compilers.iter().cloned())
+            .collect::<Vec<_>>()
+            .join("; ")
+    }
+}
+
+pub struct LogReader {
+    file: String,
+    input: Box<dyn BufRead>,
+    line: Vec<u8>,
+    number: u64,
+    /// The kinds and ids that the log has introduced.
+    known: BTreeSet<(Id, u32)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Id {
+    Device,
+    Stream,
+    Kernel,
+    Path,
+}
+
+impl LogReader {
+    /// Opens a log and reads its first record.
+    pub fn open(path: &Path) -> Result<(Run, LogReader), String> {
+        #[derive(serde::Deserialize)]
+        struct Version {
+            format: String,
+            version: u32,
+        }
+
+        let file = path.display().to_string();
+        let input = File::open(path)
+            .and_then(as_utf8)
+            .map_err(|error| format!("cannot read {file}: {error}"))?;
+        let mut reader = LogReader {
+            file,
+            input,
+            line: Vec::new(),
+            number: 0,
+            known: BTreeSet::new(),
+        };
+        if !reader.next_line()? {
+            return Err(format!("{} is empty", reader.file));
+        }
+        match serde_json::from_slice(&reader.line) {
+            Ok(Version {
+                format,
+                version: 1..=VERSION,
+            }) if format == "kernscope" => {}
+            Ok(Version { format, version }) if format == "kernscope" => {
+                return Err(reader.at_line(&format!(
+                    "the log has version {version}, and this kernscope reads up to {VERSION}; install a newer one"
+                )));
+            }
+            Err(_) if reader.line.contains(&b'\r') => {
+                return Err(
+                    reader.at_line("the lines end in CR alone; save the file with LF or CRLF")
+                );
+            }
+            Err(error) if reader.line.starts_with(br#"{"type":"run""#) => {
+                return Err(reader.broken(&error));
+            }
+            _ => {
+                return Err(reader.at_line(
+                    "this is not the first line of a kernscope log; run a program with KERNSCOPE_TRACE=run.jsonl to get one",
+                ));
+            }
+        }
+        let run = serde_json::from_slice(&reader.line).map_err(|error| reader.broken(&error))?;
+        Ok((run, reader))
+    }
+
+    /// Gives the other records to `take`, and tells whether the log was complete.
+    pub fn each_event(mut self, mut take: impl FnMut(&Event)) -> Result<bool, String> {
+        let mut ended = false;
+        while self.next_line()? {
+            if ended {
+                return Err(self
+                    .at_line("the log goes on after its end; keep each run in a file of its own"));
+            }
+            // Most lines are launches, which need not take the slower way of a tagged enum.
+            let event = match self.line.starts_with(br#"{"type":"launch","#) {
+                true => serde_json::from_slice(&self.line).map(Event::Launch),
+                false => serde_json::from_slice(&self.line),
+            };
+            let event = match event {
+                Ok(event) => event,
+                Err(error) if error.is_eof() && self.is_last_line() => break,
+                Err(error) => return Err(self.broken(&error)),
+            };
+            self.check(&event)
+                .map_err(|problem| self.at_line(&problem))?;
+            ended = matches!(event, Event::End { .. });
+            take(&event);
+        }
+        Ok(ended)
+    }
+
+    /// Moves to the next line that isn't blank, and trims it.
+    fn next_line(&mut self) -> Result<bool, String> {
+        loop {
+            self.line.clear();
+            self.number += 1;
+            let read = self
+                .input
+                .by_ref()
+                .take(MAX_LINE)
+                .read_until(b'\n', &mut self.line);
+            match read.map_err(|error| self.at_line(&error.to_string()))? as u64 {
+                0 => return Ok(false),
+                MAX_LINE => {
+                    return Err(self.at_line("the line is longer than 16 MiB, which no record is"));
+                }
+                _ => {}
+            }
+            // A machine that lost power can leave zeros at the end of a file.
+            let blank = self
+                .line
+                .iter()
+                .rev()
+                .take_while(|byte| b" \t\r\n\0\x1a".contains(byte))
+                .count();
+            self.line.truncate(self.line.len() - blank);
+            if !self.line.is_empty() {
+                return Ok(true);
+            }
+        }
+    }
+
+    fn is_last_line(&mut self) -> bool {
+        let number = self.number;
+        let is_last = self.next_line() == Ok(false);
+        self.number = number;
+        is_last
+    }
+
+    /// Refuses what would otherwise be left out of the figures, or make them wrong.
+    fn check(&mut self, event: &Event) -> Result<(), String> {
+        let known = |kind, id| match self.known.contains(&(kind, id)) || (kind, id) == (Id::Path, 0)
+        {
+            true => Ok(()),
+            false => {
+                Err(format!("no line before this one introduces {kind:?} {id}").to_lowercase())
+            }
+        };
+        let forward = |span: Span, run: Option<Span>| match run
+            .iter()
+            .chain([&span])
+            .all(|it| it.start <= it.end)
+        {
+            true => Ok(()),
+            false => Err("a span ends before it starts".to_string()),
+        };
+        let introduced = match event {
+            Event::Launch(it) => {
+                let ids = known(Id::Kernel, it.kernel).and(known(Id::Stream, it.stream));
+                return ids
+                    .and(known(Id::Path, it.path))
+                    .and(forward(it.enqueue, it.run));
+            }
+            Event::Range(it) | Event::Mark(it) => {
+                return known(Id::Path, it.path).and(forward(it.span, None));
+            }
+            Event::Work(work) => return forward(work.span, work.run),
+            Event::Call(call) => return forward(call.span, None),
+            Event::Device(device) => (Id::Device, device.id),
+            Event::Stream { id, device } => {
+                known(Id::Device, *device).map(|()| (Id::Stream, *id))?
+            }
+            Event::Kernel(kernel) => {
+                known(Id::Device, kernel.device).map(|()| (Id::Kernel, kernel.id))?
+            }
+            Event::Path { id, parent, .. } => known(Id::Path, *parent).map(|()| (Id::Path, *id))?,
+            _ => return Ok(()),
+        };
+        match self.known.insert(introduced) {
+            true => Ok(()),
+            false => Err(
+                format!("{:?} {} is introduced twice", introduced.0, introduced.1).to_lowercase(),
+            ),
+        }
+    }
+
+    fn at_line(&self, problem: &str) -> String {
+        format!("{}, line {}: {problem}", self.file, self.number)
+    }
+
+    fn broken(&self, error: &serde_json::Error) -> String {
+        let problem = error
+            .to_string()
+            .replace(" at line 1 column ", " at column ");
+        self.at_line(&format!("broken record: {problem}"))
+    }
+}
+
+/// The file's text without a byte order mark. PowerShell's `>` makes UTF-16, which is converted.
+fn as_utf8(file: File) -> io::Result<Box<dyn BufRead>> {
+    let mut input = BufReader::with_capacity(1 << 16, file);
+    let unit: fn([u8; 2]) -> u16 = match input.fill_buf()? {
+        [0xff, 0xfe, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] => u16::from_be_bytes,
+        start => {
+            let mark = if start.starts_with("\u{feff}".as_bytes()) {
+                3
+            } else {
+                0
+            };
+            input.consume(mark);
+            return Ok(Box::new(input));
+        }
+    };
+    let mut bytes = Vec::new();
+    input.read_to_end(&mut bytes)?;
+    let units: Vec<_> = bytes[2..]
+        .chunks_exact(2)
+        .map(|pair| unit([pair[0], pair[1]]))
+        .collect();
+    Ok(Box::new(Cursor::new(String::from_utf16_lossy(&units))))
+}

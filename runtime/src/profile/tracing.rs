@@ -1,0 +1,56 @@
+//! The events, as the `tracing` crate's.
+
+use tracing::span::EnteredSpan;
+
+use super::event::*;
+use super::exit::is_exiting;
+use super::recorder::recorder;
+use super::report::Code;
+
+pub fn enter(name: &str) -> EnteredSpan {
+    tracing::info_span!(target: "kernscope", "range", name).entered()
+}
+
+/// Call it without the recorder's lock, since a subscriber may do anything.
+pub fn forward(event: &Event) {
+    // Subscribers keep their state in thread-locals, which an exit handler can't use.
+    if is_exiting() {
+        return;
+    }
+    let label = |kernel| recorder().map(|recorder| recorder.tally.catalog().kernel_label(kernel));
+    match event {
+        Event::Device(device) => tracing::info!(
+            target: "kernscope",
+            name = device.name,
+            start_up_ns = device.driver + device.context,
+            "device opened"
+        ),
+        Event::Kernel(kernel) => tracing::info!(
+            target: "kernscope",
+            kernel = format!("{}{}", kernel.name, kernel.generics),
+            code = Code::of(&kernel.origin).map(|code| code.to_string()),
+            held_up_ns = kernel.held_up,
+            compile_ns = kernel.phases.compile,
+            "kernel ready"
+        ),
+        Event::Launch(launch) => tracing::trace!(
+            target: "kernscope",
+            kernel = label(launch.kernel),
+            stream = launch.stream,
+            enqueue_ns = launch.enqueue.nanos(),
+            run_ns = launch.run.map(Span::nanos),
+            "launch"
+        ),
+        Event::Work(work) => tracing::debug!(
+            target: "kernscope",
+            ns = work.span.nanos(),
+            bytes = work.bytes,
+            "{}",
+            work.activity.name()
+        ),
+        Event::Mark(mark) => tracing::info!(target: "kernscope", name = mark.name, "mark"),
+        Event::Fault { message, .. } => tracing::error!(target: "kernscope", "{message}"),
+        Event::Warning { message, .. } => tracing::warn!(target: "kernscope", "{message}"),
+        _ => {}
+    }
+}
