@@ -1,0 +1,114 @@
+//! The profile belongs to a process, so each test runs its program in a process of its own.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus};
+
+use crate::sandbox::Sandbox;
+
+/// A program that can be run again and again, in a scratch folder that holds its cache too.
+pub struct Program(pub Sandbox);
+
+/// Makes `main` a program. It must come first in its test.
+pub fn program(main: impl FnOnce()) -> Program {
+    Program(Sandbox::new(|| {
+        main();
+        Ok(())
+    }))
+}
+
+/// Runs assertions in a process of their own.
+pub fn alone(main: impl FnOnce()) {
+    program(main).run(&[]);
+}
+
+/// What a program did.
+pub struct Outcome {
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Program {
+    /// Runs it with these variables, and checks that it succeeds.
+    pub fn run(&self, variables: &[(&str, &str)]) -> Outcome {
+        let outcome = self.try_run(variables);
+        assert!(
+            outcome.status.success(),
+            "{}\n{}",
+            outcome.status,
+            outcome.stderr
+        );
+        outcome
+    }
+
+    pub fn try_run(&self, variables: &[(&str, &str)]) -> Outcome {
+        Outcome::of(self.command().envs(variables.iter().copied()))
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = self.0.command();
+        command.arg("--quiet").current_dir(self.path(""));
+        command
+            .env_remove("KERNSCOPE_DUMP")
+            .env_remove("KERNSCOPE_STAMPS");
+        command
+    }
+
+    pub fn path(&self, file: &str) -> PathBuf {
+        self.0.path(file)
+    }
+
+    pub fn read(&self, file: &str) -> String {
+        fs::read_to_string(self.path(file)).unwrap_or_else(|error| panic!("{file}: {error}"))
+    }
+
+    pub fn write(&self, file: &str, content: impl AsRef<[u8]>) {
+        fs::write(self.path(file), content).unwrap();
+    }
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Outcome {
+        let output = command.output().unwrap();
+        let stdout = String::from_utf8_lossy(&output.stdout);
+        let (_, stdout) = stdout
+            .split_once("running 1 test\n")
+            .expect("the test is found");
+        let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
+        Outcome {
+            status: output.status,
+            stdout: stdout.into(),
+            stderr,
+        }
+    }
+
+    /// The lines of stderr that hold `text`.
+    pub fn lines_with(&self, text: &str) -> Vec<&str> {
+        self.stderr
+            .lines()
+            .filter(|line| line.contains(text))
+            .collect()
+    }
+
+    /// The one line of stderr that holds `text`.
+    #[track_caller]
+    pub fn line_with(&self, text: &str) -> &str {
+        let lines = self.lines_with(text);
+        assert_eq!(lines.len(), 1, "lines with {text:?} in:\n{}", self.stderr);
+        lines[0]
+    }
+}
+
+/// Checks that `text` holds each of `parts`, in that order, whatever its line breaks and spacing.
+#[track_caller]
+pub fn has(text: &str, parts: &[&str]) {
+    let flat = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut rest = flat.as_str();
+    for part in parts {
+        rest = rest
+            .split_once(part)
+            .unwrap_or_else(|| panic!("no {part:?} in its place in:\n{text}"))
+            .1;
+    }
+}

@@ -1,0 +1,66 @@
+//! The kernels that the tests profile.
+
+use std::time::{Duration, Instant};
+
+use kernscope::Report;
+use kernscope::prelude::*;
+use kernscope::report::KernelRow;
+
+#[kernel]
+pub fn bump(counts: &mut [u32]) {
+    let i = global_id().x;
+    if i < counts.len() {
+        counts[i] += 1;
+    }
+}
+
+/// Block 0 takes `turns` steps that each depend on the last, and the others none.
+#[kernel]
+pub fn spin(state: &mut [u64], turns: u64) {
+    if global_id().x == 0 {
+        let mut x = state[0];
+        for _ in 0..turns {
+            x = (x ^ (x >> 7)) * 6364136223846793005 + 1;
+        }
+        state[0] = x;
+    }
+}
+
+/// Opens the device, and launches `bump` as one block of 32.
+pub fn bumps(launches: u32) -> Buffer<u32> {
+    let mut counts = Device::open().unwrap().zeros(1).unwrap();
+    for _ in 0..launches {
+        bump(&mut counts).launch(Grid::new(1, 32)).unwrap();
+    }
+    counts
+}
+
+/// The turns for which `spin` takes at least 50 ms.
+pub fn turns_for_50_ms(state: &mut Buffer<u64>) -> u64 {
+    let mut time = |turns| {
+        let start = Instant::now();
+        spin(state, turns).launch(1).unwrap();
+        state.to_vec().unwrap();
+        start.elapsed()
+    };
+    let mut doublings = (16..).map(|power| 1 << power);
+    doublings
+        .find(|&turns| (0..2).all(|_| time(turns) >= Duration::from_millis(50)))
+        .unwrap()
+}
+
+/// The one row of the kernel of this name.
+#[track_caller]
+pub fn row<'a>(report: &'a Report, name: &str) -> &'a KernelRow {
+    let rows: Vec<_> = report
+        .kernels
+        .iter()
+        .filter(|row| row.label == name)
+        .collect();
+    assert_eq!(rows.len(), 1, "rows of {name} in:\n{report}");
+    rows[0]
+}
+
+/// A name that would do harm in each format, if it were not kept as text.
+pub const NASTY: &str =
+    "</script><img src=x onerror=\"document.title='broken'\">\\ \u{1b}[2J\r\n, é\0";

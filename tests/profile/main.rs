@@ -1,0 +1,17 @@
+//! The log, the report, NVTX, the trace files and the `kernscope` command.
+
+mod child;
+#[cfg(feature = "cli")]
+mod command;
+mod kernels;
+mod log;
+mod nsight;
+mod page;
+mod report;
+#[allow(dead_code)]
+#[path = "../runtime/sandbox.rs"]
+mod sandbox;
+mod timing;
+mod trace;
+#[cfg(feature = "tracing")]
+mod tracing;
