@@ -92,3 +92,11 @@ pub fn resident_bytes() -> u64 {
     let kilobytes = line.and_then(|line| line.trim_end_matches("kB").trim().parse::<u64>().ok());
     kilobytes.expect("it has a line `VmRSS: N kB`") * 1024
 }
+
+/// A cheap hash, for test data. Kernels in other crates call it too.
+#[kernscope::device]
+pub fn scramble(x: u32) -> u32 {
+    let x = (x ^ (x >> 16)).wrapping_mul(0x2c1b_3c6d);
+    let x = (x ^ (x >> 13)).wrapping_mul(0x297a_2d39);
+    x ^ (x >> 16)
+}
