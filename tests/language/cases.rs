@@ -13,7 +13,9 @@ macro_rules! eval {
     ($x:ident: $operand:ty = $values:expr => $result:ty $body:block) => {{
         #[kernel]
         fn case(r: &mut [$result], $x: &[$operand]) {
-            r[0] = $body;
+            #[allow(unused_braces)]
+            let result = $body;
+            r[0] = result;
         }
         let mut r = zeros(1);
         run(case(&mut r, &upload(&$values)), Grid::new(1, 1)).unwrap();
@@ -125,7 +127,7 @@ fn shadowing_and_mut_parameters_make_new_variables() {
 }
 
 #[test]
-#[allow(clippy::mut_range_bound)]
+#[allow(unused_assignments, clippy::mut_range_bound)]
 fn loops_take_rusts_number_of_turns() {
     let got = eval!(x: u8 = [33, 255, 4] => [u32; 4] {
         let mut turns = [0; 4];

@@ -14,7 +14,7 @@ agree! {
             (a..b).fold(0, mix),
             (a..=b).rev().fold(0, mix),
             (a..40).step_by(step).fold(0, mix),
-            (a..=b).step_by(3).rev().fold(0, mix),
+            (a as i8..=b as i8).step_by(3).rev().map(i32::from).fold(0, mix),
             (a..b).rev().step_by(step).fold(0, mix),
             (a..b).skip(2).take(step).enumerate().fold(0, |h, (i, v)| mix(h, v * i as i32)),
         ]

@@ -1,5 +1,7 @@
 //! The kernel language, on whichever device `KERNSCOPE_DEVICE` names.
 
+#![allow(mixed_script_confusables, confusable_idents, reason = "a kernel is tested with `σ`")]
+
 use kernscope::prelude::*;
 use kernscope::{Arguments, Fault, IntoGrid, Launch};
 use kernscope_suite::{device, run};

@@ -28,18 +28,22 @@ fn mutual_recursion() {
     assert_refused(parity(&mut zeros(1)), line!() - 6, "can't be recursive");
 }
 
+mod library {
+    #[kernscope::device]
+    pub fn scale(x: f32) -> f32 {
+        x * 2.0
+    }
+}
+
+#[allow(unused_imports)]
+use library::*;
+
+fn scale(x: f32) -> f32 {
+    library::scale(x) * 50.0
+}
+
 #[test]
 fn a_host_function_that_hides_a_device_one() {
-    mod library {
-        #[kernscope::device]
-        pub fn scale(x: f32) -> f32 {
-            x * 2.0
-        }
-    }
-    use library::*;
-    fn scale(x: f32) -> f32 {
-        library::scale(x) * 50.0
-    }
     #[kernel]
     fn scaled(r: &mut [f32]) {
         r[0] = scale(r[0]);

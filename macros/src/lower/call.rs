@@ -74,6 +74,13 @@ impl Lowerer<'_> {
 
     /// A callee or an argument, which may be the path of a function.
     fn callable(&mut self, expr: &mut Expr) -> TokenStream {
+        if let Expr::Reference(e) = expr
+            && e.attrs.is_empty()
+            && matches!(*e.expr, Expr::Path(_))
+        {
+            let (place, mutable) = (self.callable(&mut e.expr), e.mutability.is_some());
+            return quote!(E::Borrow(&#place, #mutable));
+        }
         let Expr::Path(function) = unwrapped(expr) else {
             return self.expr(expr);
         };

@@ -90,12 +90,13 @@ impl Lowerer<'_> {
                 })
             ) {
                 passed.push(quote!(#name #value));
+                seen.push(quote!(#name #value));
                 continue;
             }
             let shown = format_ident!("__value{}", trees.len(), span = value.span());
             trees.push(self.expr(&mut value));
             pairs.push((self.see(&mut value), shown.clone()));
-            seen.push(value);
+            seen.push(quote!(#name #value));
             passed.push(quote!(#name #shown));
         }
         let nest = |(slots, names), (slot, name): &(Ident, Ident)| {
@@ -109,7 +110,7 @@ impl Lowerer<'_> {
         } else {
             (quote!(Print), quote!())
         };
-        *expr = Expr::Verbatim(quote_spanned!(span=> ({ #(let _ = #seen;)* #tail })));
+        *expr = Expr::Verbatim(quote_spanned!(span=> ({ let _ = ::core::format_args!(#template, #(#seen),*); #tail })));
         quote!(E::#node(#fact, &[#(#trees),*], #at))
     }
 }
