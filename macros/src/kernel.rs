@@ -18,6 +18,7 @@ use crate::tokens::{allow_lints, check_depth, runtime, text, without_hints};
 struct Options {
     block: Option<Expr>,
     math: Option<Ident>,
+    keeps_checks: bool,
     instances: Vec<AngleBracketedGenericArguments>,
 }
 
@@ -60,6 +61,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         definition = quote!(loop {});
     } else {
         definition = quote!((#definition));
+        definition.extend(options.keeps_checks.then(|| quote!(.keep_checks())));
         definition.extend(
             options
                 .block
@@ -157,6 +159,13 @@ fn parse_options(tokens: TokenStream, errors: &mut Errors) -> Options {
                 }
             };
             options.math = Some(Ident::new(variant, mode.span()));
+        } else if meta.path.is_ident("checks") {
+            let mode: LitStr = meta.value()?.parse()?;
+            options.keeps_checks = match &*mode.value() {
+                "all" => true,
+                "needed" => false,
+                _ => return Err(syn::Error::new(mode.span(), r#"`checks` is "needed" or "all""#)),
+            };
         } else if meta.path.is_ident("instances") {
             let list;
             syn::parenthesized!(list in meta.input);
@@ -165,7 +174,7 @@ fn parse_options(tokens: TokenStream, errors: &mut Errors) -> Options {
                 .extend(Punctuated::<_, Token![,]>::parse_terminated(&list)?);
         } else {
             return Err(meta
-                .error("the options are `block = ..`, `math = \"..\"` and `instances(<..>, ..)`"));
+                .error("the options are `block = ..`, `math = \"..\"`, `checks = \"..\"` and `instances(<..>, ..)`"));
         }
         Ok(())
     });

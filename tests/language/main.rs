@@ -35,6 +35,7 @@ macro_rules! agree {
 
 mod cases;
 mod control;
+mod elimination;
 mod faults;
 mod functions;
 mod iterators;

@@ -1,1 +1,62 @@
-//! x
+//! The generated C, as a person would read it. `INSTA_UPDATE=always` rewrites the snapshots.
+
+use kernscope::prelude::*;
+use kernscope::{Arguments, Launch};
+
+use crate::zeros;
+
+/// The text from the kernel's first function on, without the `#line` directives.
+fn functions(launch: Launch<impl Arguments>) -> String {
+    kernscope_suite::compiles(&launch);
+    let source = launch.cuda_source().unwrap();
+    let (_, functions) = source.split_once(&format!("\"{}\"\n", file!())).unwrap();
+    let lines = functions.lines().filter(|line| !line.starts_with("#line"));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn an_element_wise_kernel() {
+    #[kernel]
+    fn add(r: &mut [f64], x: &[f64], y: &[f64]) {
+        let i = global_id().x;
+        if i < r.len() {
+            r[i] = x[i] + y[i];
+        }
+    }
+    let x = zeros(1);
+    insta::assert_snapshot!(functions(add(&mut zeros(1), &x, &x)), @"");
+}
+
+#[test]
+fn a_loop_and_its_guard() {
+    #[kernel]
+    fn row_sum(r: &mut [f32], matrix: &[f32], columns: u32) {
+        let (row, columns) = (thread_id().x, columns as usize);
+        r[row] = (0..columns).map(|k| matrix[row * columns + k]).sum();
+    }
+    insta::assert_snapshot!(functions(row_sum(&mut zeros(1), &zeros(1), 1)), @"");
+}
+
+#[test]
+fn a_helper_a_match_and_shared_memory() {
+    #[derive(Clone, Copy, DeviceType)]
+    enum Activation {
+        Linear,
+        Leaky,
+    }
+    #[device]
+    fn activate(x: f32, how: Activation) -> f32 {
+        match how {
+            Activation::Leaky if x < 0.0 => 0.01 * x,
+            Activation::Leaky | Activation::Linear => x,
+        }
+    }
+    #[kernel(block = 64)]
+    fn mirror(r: &mut [f32], how: Activation) {
+        let (mut tile, t) = (shared::<f32, 64>(), thread_id().x);
+        tile[t] = activate(r[t], how);
+        sync_threads();
+        r[t] = tile[63 - t];
+    }
+    insta::assert_snapshot!(functions(mirror(&mut zeros(1), Activation::Linear)), @"");
+}

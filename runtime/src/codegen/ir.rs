@@ -1,5 +1,6 @@
 //! The typed form between the tree and C: pure expressions, and statements that hold every effect.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::site::{Location, Site};
@@ -70,6 +71,8 @@ pub enum Stmt {
     Let(Var, Option<Expr>),
     Assign(Expr, Expr),
     If(Expr, Block, Block),
+    /// A test, a loop without the checks that it makes needless, and that loop with them.
+    Guarded(Expr, Block, Block),
     /// `Break` leaves it.
     Block(Label, Block),
     Loop(Label, Block),
@@ -254,9 +257,13 @@ impl Expr {
 }
 
 impl Stmt {
+    pub fn is_loop(&self) -> bool {
+        matches!(self, Stmt::Loop(..) | Stmt::For(..))
+    }
+
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
         match self {
-            Stmt::If(_, then, otherwise) => [Some(then), Some(otherwise)],
+            Stmt::If(_, then, otherwise) | Stmt::Guarded(_, then, otherwise) => [Some(then), Some(otherwise)],
             Stmt::Block(_, body) | Stmt::Loop(_, body) | Stmt::For(_, body) => [Some(body), None],
             _ => [None, None],
         }
@@ -266,7 +273,7 @@ impl Stmt {
 
     pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
         match self {
-            Stmt::If(_, then, otherwise) => [Some(then), Some(otherwise)],
+            Stmt::If(_, then, otherwise) | Stmt::Guarded(_, then, otherwise) => [Some(then), Some(otherwise)],
             Stmt::Block(_, body) | Stmt::Loop(_, body) | Stmt::For(_, body) => [Some(body), None],
             _ => [None, None],
         }
@@ -279,7 +286,7 @@ impl Stmt {
         match self {
             Stmt::Let(_, value) | Stmt::Return(value) => value.iter().collect(),
             Stmt::Assign(place, value) => vec![place, value],
-            Stmt::If(condition, ..) => vec![condition],
+            Stmt::If(condition, ..) | Stmt::Guarded(condition, ..) => vec![condition],
             Stmt::For(counter, _) => [&counter.start, &counter.end]
                 .into_iter()
                 .chain(&counter.step)
@@ -314,4 +321,16 @@ pub fn any(block: &[Stmt], test: &impl Fn(&Stmt) -> bool) -> bool {
     block
         .iter()
         .any(|stmt| test(stmt) || stmt.blocks().any(|inner| any(inner, test)))
+}
+
+/// The mutable variables whose address is taken.
+pub fn borrowed(block: &[Stmt]) -> HashSet<Var> {
+    let mut found = HashSet::new();
+    let mut note = |part: &Expr| {
+        if let Node::Address(place) = &*part.node {
+            found.extend(place.root().var().filter(|var| var.class == Class::Mutable));
+        }
+    };
+    walk(block, &mut |stmt| stmt.exprs().iter().for_each(|expr| expr.visit(&mut note)));
+    found
 }

@@ -4,6 +4,7 @@
 //! that C and CUDA share. The text for a target is that with its prelude, from `c/`.
 
 pub mod abi;
+mod checks;
 mod construct;
 mod ir;
 mod layout;
@@ -31,6 +32,9 @@ pub fn translate(kernel: Definition) -> Result<Program, Refusal> {
     let attempt = |depth| {
         let mut module = lower::lower(&kernel, depth)?;
         pin::pin_loads(&mut module);
+        if !kernel.keeps_checks {
+            checks::eliminate(&mut module);
+        }
         Ok(Program::new(&kernel, module))
     };
     attempt(SHALLOW).or_else(|refusal: Refusal| {

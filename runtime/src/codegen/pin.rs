@@ -1,80 +1,82 @@
 //! Keeps a race from becoming a wild access.
 //!
 //! A compiler may assume that memory doesn't change under it, and load an index a second time after
-//! its check. So each load from writable memory that can reach a check is made opaque.
+//! its check. So each load from writable memory that can reach an address, or a test that an
+//! address may rely on, is made opaque.
 
 use std::collections::HashSet;
 
-use super::ir::{Class, Expr, Module, Node, Stmt, Var, walk, walk_mut};
+use super::ir::{self, Callee, Class, Expr, Module, Node, Stmt, Var};
 
 pub fn pin_loads(module: &mut Module) {
-    let Module {
-        functions,
-        read_only,
-        ..
-    } = module;
-    for function in functions {
-        let mut pins = Pins {
-            read_only,
-            checked: HashSet::new(),
-        };
-        // Follows assignments backwards, until no further variable is found to reach a check.
-        let mut found = usize::MAX;
-        while std::mem::replace(&mut found, pins.checked.len()) != pins.checked.len() {
-            walk(&function.body, &mut |stmt| {
-                if pins.reaches_check(stmt) {
-                    let value = stmt
-                        .exprs()
-                        .into_iter()
-                        .skip(matches!(stmt, Stmt::Assign(..)).into());
-                    value.for_each(|value| pins.add_sources(value));
+    for function in &mut module.functions {
+        let borrowed = ir::borrowed(&function.body);
+        let mut pins = Pins { read_only: &module.read_only, borrowed, relied_on: HashSet::new() };
+        let mut all = Vec::new();
+        ir::walk(&function.body, &mut |stmt| all.push(stmt));
+        all.iter().for_each(|stmt| pins.add_uses(stmt));
+        // Follows values back to where they come from, until no further variable is found.
+        let mut found = 0;
+        while std::mem::replace(&mut found, pins.relied_on.len()) != pins.relied_on.len() {
+            for stmt in all.iter().rev() {
+                if pins.is_relied_on(stmt) {
+                    let values = stmt.exprs().into_iter().skip(matches!(stmt, Stmt::Assign(..)).into());
+                    values.for_each(|value| pins.add_sources(value));
                 }
-            });
+            }
         }
-        walk_mut(&mut function.body, &mut |stmt| {
-            if !pins.reaches_check(stmt) {
-                return;
-            }
-            match stmt {
-                Stmt::Let(_, Some(value)) | Stmt::Assign(_, value) | Stmt::Return(Some(value)) => {
-                    *value = pins.pin(value)
-                }
-                Stmt::Call(_, _, args) => args.iter_mut().for_each(|arg| *arg = pins.pin(arg)),
-                _ => {}
-            }
+        ir::walk_mut(&mut function.body, &mut |stmt| match (pins.is_relied_on(stmt), stmt) {
+            (true, Stmt::Let(_, Some(value)) | Stmt::Assign(_, value) | Stmt::Return(Some(value))) => *value = pins.pin(value),
+            (true, Stmt::Call(_, _, args)) => args.iter_mut().for_each(|arg| *arg = pins.pin(arg)),
+            _ => {}
         });
     }
 }
 
 struct Pins<'a> {
     read_only: &'a [Var],
-    /// The variables whose values can reach a check.
-    checked: HashSet<Var>,
+    /// Variables that anything may have been written to, through a pointer.
+    borrowed: HashSet<Var>,
+    relied_on: HashSet<Var>,
 }
 
 impl Pins<'_> {
-    fn reaches_check(&self, stmt: &Stmt) -> bool {
-        match stmt {
-            Stmt::Let(var, _) => self.checked.contains(var),
-            Stmt::Assign(place, _) => place
-                .root()
-                .var()
-                .is_some_and(|var| self.checked.contains(&var)),
-            // A panic's own arguments are only shown.
-            Stmt::Check(ok, ..) => ok.known().is_none(),
-            // A loop's bounds guard the accesses of slice iterators.
-            Stmt::For(..) | Stmt::Return(_) | Stmt::Call(_, super::ir::Callee::Function(_), _) => {
-                true
+    /// Notes the variables that a statement's addresses and tests are made of.
+    fn add_uses(&mut self, stmt: &Stmt) {
+        let decides = matches!(stmt, Stmt::For(..) | Stmt::Return(_) | Stmt::Call(_, Callee::Function(_), _));
+        for expr in stmt.exprs() {
+            if decides {
+                self.add_sources(expr);
             }
-            _ => false,
+            expr.visit(&mut |part| match &*part.node {
+                Node::Offset(_, index) | Node::Element(_, index) => self.add_sources(index),
+                _ => {}
+            });
+        }
+        if let Stmt::Check(test, ..) | Stmt::If(test, ..) = stmt {
+            self.add_tested(test);
+        }
+    }
+
+    /// No proof rests on a comparison of floats.
+    fn add_tested(&mut self, test: &Expr) {
+        match &*test.node {
+            _ if test.ty.scalar().is_some_and(|scalar| scalar.is_float()) => {}
+            Node::Var(_) => self.add_sources(test),
+            _ => test.operands().for_each(|operand| self.add_tested(operand)),
+        }
+    }
+
+    fn is_relied_on(&self, stmt: &Stmt) -> bool {
+        match stmt {
+            Stmt::Let(var, _) => self.relied_on.contains(var),
+            Stmt::Assign(place, _) => place.root().var().is_some_and(|var| self.relied_on.contains(&var)),
+            other => matches!(other, Stmt::Return(_) | Stmt::Call(_, Callee::Function(_), _)),
         }
     }
 
     fn add_sources(&mut self, value: &Expr) {
-        value.visit(&mut |part| {
-            self.checked
-                .extend(part.var().filter(|var| var.class != Class::Shared))
-        });
+        value.visit(&mut |part| self.relied_on.extend(part.var().filter(|var| var.class != Class::Shared)));
     }
 
     fn pin(&self, value: &Expr) -> Expr {
@@ -88,7 +90,7 @@ impl Pins<'_> {
 
     fn is_writable(&self, place: &Expr) -> bool {
         match &*place.root().node {
-            Node::Var(var) => var.class == Class::Shared,
+            Node::Var(var) => var.class == Class::Shared || self.borrowed.contains(var),
             Node::Deref(pointer) => !self.points_to_read_only(pointer),
             _ => false,
         }

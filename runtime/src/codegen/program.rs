@@ -52,6 +52,7 @@ pub struct Program {
     pub prints: bool,
     text: Text,
     sites: Vec<Site>,
+    loop_checks: Vec<usize>,
     /// Where the kernel has inline PTX.
     ptx: Option<Location>,
 }
@@ -111,6 +112,7 @@ impl Program {
             local_bytes: local_bytes.saturating_mul(3),
             prints,
             text,
+            loop_checks: super::checks::in_loops(&module).into_iter().collect(),
             sites: module.sites,
             ptx,
         }
@@ -125,6 +127,12 @@ impl Program {
             }),
             _ => Ok(self.text.source(target)),
         }
+    }
+
+    /// The place and the fault of each check that is left in a loop.
+    pub fn checks_in_loops(&self) -> impl Iterator<Item = (Location, String)> {
+        let sites = self.loop_checks.iter().map(|&site| &self.sites[site]);
+        sites.map(|site| (site.location, site.message.render(&[])))
     }
 
     /// Explains a fault of this program.

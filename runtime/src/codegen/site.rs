@@ -31,7 +31,7 @@ pub enum Message {
 impl Message {
     pub fn render(&self, words: &[u64]) -> String {
         let fill = |template: &str| {
-            let word = |index: usize| words.get(index).copied().unwrap_or(0).to_string();
+            let word = |index: usize| words.get(index).map_or("_".to_owned(), u64::to_string);
             template.replace("{0}", &word(0)).replace("{1}", &word(1))
         };
         match self {

@@ -23,6 +23,8 @@ pub struct Definition {
     pub block: Option<[usize; 3]>,
     /// For a kernel: `math = ..`.
     pub math: Math,
+    /// For a kernel: `checks = "all"`.
+    pub keeps_checks: bool,
 }
 
 impl Definition {
@@ -33,6 +35,7 @@ impl Definition {
             generics,
             block: None,
             math: Math::Exact,
+ keeps_checks: false,
         }
     }
 
@@ -42,6 +45,10 @@ impl Definition {
             ..self
         }
     }
+
+    pub fn keep_checks(self) -> Self {
+ Definition { keeps_checks: true, ..self }
+ }
 
     pub fn math(self, math: Math) -> Self {
         Definition { math, ..self }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod chain;
+mod checks;
 mod cubin;
 mod grid;
 mod kernel;
@@ -12,6 +13,7 @@ use std::{fmt, ptr, slice};
 
 pub use arguments::{Arguments, In, Out, read, value, write};
 pub(crate) use arguments::{Readable, Slice, Writable};
+pub use checks::LoopCheck;
 pub use cubin::Cubin;
 pub use grid::{Extent, Grid, IntoGrid};
 pub use kernel::{Instance, Kernel, Listed};

@@ -6,8 +6,5 @@ typedef struct { u64* stamps; ks_channel* channel; u64 tag; } ks_context;
 #define KS_OFFSET(type, field) ((u64)__INTADDR__(&((type*)0)->field))
 #define KS_PRAGMA(text) _Pragma(#text)
 #define KS_UNROLL(count) KS_PRAGMA(unroll count)
-#define KS_LOOP for (;; ks_spin())
 #define KS_UNWIND
 #define KS_BLOCK(X, Y, Z) __builtin_assume(threadIdx.x < X); __builtin_assume(threadIdx.y < Y); __builtin_assume(threadIdx.z < Z)
-// C++ may assume that a loop without effects ends. Rust may not.
-KS_FN void ks_spin() { asm volatile(""); }

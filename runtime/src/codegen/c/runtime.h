@@ -43,6 +43,12 @@ KS_FN void ks_print(ks_context ks, u32 site, u32 count, const u64* words) {
     for (u32 k = 0; k < count; k++) line[3 + k] = words[k];
 }
 
+//> spin: gpu
+// C++ may assume that a loop without effects ends. Rust may not.
+KS_FN void ks_spin() { asm volatile(""); }
+//> spin: cpu
+#define ks_spin() (void)0
+
 //> stamp_start: gpu
 KS_FN void ks_stamp_start(ks_context ks) {
     asm volatile("{ .reg .pred first; .reg .b64 now; setp.eq.u32 first, %1, 0;"

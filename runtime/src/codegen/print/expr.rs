@@ -326,18 +326,17 @@ fn literal(scalar: Scalar, bits: u64) -> (String, Binds) {
     (text, binds)
 }
 
+/// False for a float that has no literal.
+pub fn is_constant_in_c(value: &Expr) -> bool {
+    match (&*value.node, value.scalar()) {
+        (&Node::Bits(bits), scalar @ (Scalar::F32 | Scalar::F64)) => float_value(scalar, bits).is_finite(),
+        _ => true,
+    }
+}
+
 fn table_entry(scalar: Scalar, bits: u64) -> String {
-    let float = float_value(scalar, bits);
-    let (sign, suffix) = (
-        if float.is_sign_negative() { "-" } else { "" },
-        if scalar == Scalar::F32 { "f" } else { "" },
-    );
     match scalar {
         _ if scalar.is_half() => format!("{{{bits:#x}}}"),
-        Scalar::F32 | Scalar::F64 if float.is_nan() => format!("__builtin_nan{suffix}(\"\")"),
-        Scalar::F32 | Scalar::F64 if float.is_infinite() => {
-            format!("{sign}__builtin_huge_val{suffix}()")
-        }
         _ if scalar.is_integer() && scalar.bits() < 32 => scalar.value(bits).to_string(),
         _ => literal(scalar, bits).0,
     }

@@ -4,6 +4,7 @@ mod expr;
 mod helpers;
 mod names;
 mod stmt;
+mod table;
 mod types;
 
 use std::collections::HashMap;
@@ -93,15 +94,8 @@ impl Text {
         };
         let (mut globals, mut tables) = (Names::default(), String::new());
         for (var, value) in &module.tables {
-            let (ty, name) = (
-                printer.types.name(&value.ty),
-                globals.unique("table".into()),
-            );
-            let _ = writeln!(
-                tables,
-                "KS_TABLE {ty} {name} = {};",
-                printer.initializer(value, true)
-            );
+            let (definition, name) = printer.table(&globals.unique("table".into()), value);
+            tables += &definition;
             printer.vars.insert(*var, name);
         }
         let (offsets, static_shared) = shared_offsets(module);

@@ -87,7 +87,7 @@ impl Printer<'_> {
             let file = self
                 .line
                 .is_none_or(|(file, _)| file != wanted.0)
-                .then(|| format!(" {}", quoted(wanted.0)));
+                .then(|| format!(" {}", quoted(&path_for_ptx(wanted.0))));
             let _ = writeln!(
                 self.text,
                 "#line {}{}",
@@ -159,7 +159,7 @@ impl Printer<'_> {
                 format!("{} = {value};", self.declaration(*var, ""))
             }
             Stmt::Assign(place, value) => self.assignment(place, value),
-            Stmt::If(test, then, otherwise) => return self.branch(test, then, otherwise),
+            Stmt::If(test, then, otherwise) | Stmt::Guarded(test, then, otherwise) => return self.branch(test, then, otherwise),
             Stmt::Block(label, body) => {
                 self.plain("{");
                 self.depth += 1;
@@ -167,7 +167,7 @@ impl Printer<'_> {
                 let exit = self.land("exit", *label);
                 return self.close(&format!("}}{exit}"));
             }
-            Stmt::Loop(label, body) => return self.repeat(*label, "KS_LOOP".to_owned(), body),
+            Stmt::Loop(label, body) => return self.repeat(*label, "for (;; ks_spin())".to_owned(), body),
             Stmt::For(counter, body) => {
                 let header = self.counter(counter);
                 return self.repeat(counter.label, header, body);
@@ -366,3 +366,8 @@ pub const NOWHERE: Location = Location {
     line: 0,
     column: 0,
 };
+
+/// NVRTC copies a `#line` path into the PTX without escaping it.
+fn path_for_ptx(path: &str) -> String {
+    path.replace(|c: char| c == '"' || c == '\\' || c.is_control(), "_")
+}

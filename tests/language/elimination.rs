@@ -1,0 +1,161 @@
+//! Removing checks changes neither a kernel's results nor its fault.
+
+use kernscope::prelude::*;
+use kernscope_suite::{compiles, device};
+use proptest::prelude::*;
+
+use crate::{upload, zeros};
+
+/// Sizes near the slices' lengths, and near where 32-bit and 64-bit arithmetic wraps.
+fn edges() -> impl Strategy<Value = usize> {
+    let far = prop::sample::select(vec![1 << 30, 1 << 31, 1 << 32, 1 << 48, 1 << 61, 1 << 62, 1 << 63, usize::MAX / 3, 0]);
+    prop_oneof![5 => 0..7_usize, 2 => 0..40_usize, 2 => (far, -3..4_isize).prop_map(|(at, by)| at.wrapping_add_signed(by))]
+}
+
+/// Makes a test of each body, which is left with the given number of checks in its loops.
+macro_rules! same_with_all_checks {
+    ($r:ident, $x:ident, $a:ident, $b:ident, $c:ident, $n:ident; $($name:ident leaves $left:literal $body:block)*) => {$(
+        #[test]
+        #[allow(unused_variables, clippy::needless_range_loop, clippy::manual_memcpy)]
+        fn $name() {
+            #[kernel]
+            fn needed($r: &mut [u32], $x: &[u32], $a: usize, $b: usize, $c: usize, $n: usize) $body
+            #[kernel(checks = "all")]
+            fn all($r: &mut [u32], $x: &[u32], $a: usize, $b: usize, $c: usize, $n: usize) $body
+
+            let (mut r, x) = (zeros(1), zeros(1));
+            compiles(&needed(&mut r, &x, 0, 0, 0, 0));
+            assert_eq!(needed(&mut r, &x, 0, 0, 0, 0).checks_in_loops().unwrap().len(), $left);
+            assert!(all(&mut r, &x, 0, 0, 0, 0).checks_in_loops().unwrap().len() > $left);
+
+            let config = ProptestConfig { cases: 1500, failure_persistence: None, ..Default::default() };
+            proptest!(config, |(lens in [0..40_u32, 0..40], [a, b, c] in [edges(), edges(), edges()], n in 0..7_usize)| {
+                let x = upload(&Vec::from_iter((0..lens[1]).map(|i| i * 7 % 11)));
+                let (mut r, mut r_all) = (zeros(lens[0] as usize), zeros(lens[0] as usize));
+                let outcome = |launched: kernscope::Result<()>, r: &Buffer<u32>| {
+                    launched.unwrap();
+                    r.to_vec().map_err(|error| error.fault().map(|f| (f.line, f.column, f.message.clone())).unwrap())
+                };
+                let with_needed = outcome(needed(&mut r, &x, a, b, c, n).on(&device()).launch(Grid::new(1, 1)), &r);
+                let with_all = outcome(all(&mut r_all, &x, a, b, c, n).on(&device()).launch(Grid::new(1, 1)), &r_all);
+                prop_assert_eq!(with_needed, with_all);
+            });
+        }
+    )*};
+}
+
+same_with_all_checks! { r, x, a, b, c, n;
+    affine leaves 0 {
+        for k in 0..n { r[k] += x[a * k + b] + x[c + k]; }
+    }
+    descending leaves 0 {
+        for k in (0..n).rev() { r[a - k] = x[b - k * c]; }
+    }
+    nested leaves 0 {
+        for i in 0..n { for j in 0..n { for k in j..n { r[i * a + j] += x[(i + k) * b + c]; } } }
+    }
+    far_start leaves 0 {
+        for k in a..a.saturating_add(n) { r[k - a] = x[k * b + c]; }
+    }
+    stepped leaves 0 {
+        for k in (a..b).step_by(c.max((b - a) / 8).max(1)) { r[k - a] += x[k]; }
+    }
+    strided leaves 0 {
+        for i in grid_stride(r.len()) { r[i] = x[i / 2 + a] + x[(i << 1) & 7]; }
+    }
+    narrow_types leaves 0 {
+        for k in 0..n as u32 { r[(k * a as u32 + b as u32) as usize] = x[(k as u8 + c as u8) as usize]; }
+    }
+    signed_offsets leaves 0 {
+        for d in -2..n as i32 { r[(a as i32 + d) as usize] += x[(b as i64 - d as i64) as usize]; }
+    }
+    guarded_neighbours leaves 0 {
+        for i in 0..r.len() {
+            if i > 0 && i + 1 < a { r[i] = x[i - 1] + x[i + 1]; }
+            if c % 2 == 1 { r[i] += x[b]; }
+            if i >= n { continue; }
+            r[i] += r[n - i - 1];
+        }
+    }
+    counted_by_hand leaves 1 {
+        let mut i = a;
+        while i < b.min(64) {
+            r[i] += x[i];
+            i += n + 1;
+            if i % 2 == 0 { r[0] += x[i]; }
+        }
+    }
+    wrapped_around leaves 0 {
+        for k in 0..n { r[(k + a) % b] = x[(k * c).min(b)]; }
+    }
+    bounds_from_data leaves 1 {
+        for row in 0..n { for k in x[row] as usize..x[row + 1] as usize { r[k + a] += x[x[k] as usize + b]; } }
+    }
+    slices_that_shrink leaves 2 {
+        let mut rest = x;
+        for k in 0..n { r[k] = rest[a]; rest = &rest[1..]; }
+    }
+    changed_through_a_reference leaves 1 {
+        let (mut i, mut j) = (0, 0);
+        for k in 0..n {
+            if i < x.len() {
+                *(if k < a { &mut i } else { &mut j }) += b;
+                r[k] = x[i];
+            }
+        }
+    }
+    sub_slices leaves 0 {
+        for k in 0..n { r[k] = x[k * a..][..b].iter().sum::<u32>() / c as u32; }
+    }
+}
+
+#[test]
+fn a_block_shape_proves_the_indices_of_a_tile() {
+    #[kernel(block = (8, 8))]
+    fn sums(r: &mut [u32]) {
+        let (mut tile, t) = (shared::<[u32; 8], 8>(), thread_id());
+        tile[t.y][7 - t.x] = 1;
+        sync_threads();
+        if let Some(first) = r.first_mut() {
+            atomic_add(first, (0..8).map(|k| tile[t.x][k] * tile[k][t.y]).sum());
+        }
+    }
+    let mut r = zeros(1);
+    assert!(!sums(&mut r).cuda_source().unwrap().contains(") KS_FAULT("));
+    kernscope_suite::run(sums(&mut r), (8, 8)).unwrap();
+    assert_eq!(r.to_vec().unwrap(), [512]);
+}
+
+#[test]
+fn nesting_adds_one_copy_of_the_innermost_loop() {
+    #[kernel]
+    fn deep(r: &mut [u32], n: usize) {
+        for a in 0..n { for b in 0..n { for c in 0..n { for d in 0..n { for e in 0..n {
+            r[a + b + c + d + e] ^= 777;
+        } } } } }
+    }
+    assert_eq!(deep(&mut zeros(1), 1).cuda_source().unwrap().matches("777u").count(), 2);
+}
+
+#[test]
+fn a_check_that_stays_is_named_by_its_line() {
+    #[kernel]
+    fn scatter(r: &mut [u32], to: &[u32]) {
+        for &at in to {
+            r[at as usize] += 1;
+        }
+    }
+    let expected = format!("{}:{}:13: index out of bounds: the len is _ but the index is _", file!(), line!() - 3);
+    let left = scatter(&mut zeros(1), &zeros(1)).checks_in_loops().unwrap();
+    assert_eq!(left.iter().map(ToString::to_string).collect::<Vec<_>>(), [expected]);
+}
+
+#[test]
+fn an_index_from_writable_memory_is_loaded_once() {
+    #[kernel]
+    fn chase(r: &mut [u32], x: &[u32]) {
+        r[0] = x[r[1] as usize] + x[x[0] as usize];
+    }
+    let source = chase(&mut zeros(2), &zeros(1)).cuda_source().unwrap();
+    assert!(source.contains("ks_pin_u32(r[1])") && !source.contains("ks_pin_u32(x["), "{source}");
+}
