@@ -164,7 +164,12 @@ fn parse_options(tokens: TokenStream, errors: &mut Errors) -> Options {
             options.keeps_checks = match &*mode.value() {
                 "all" => true,
                 "needed" => false,
-                _ => return Err(syn::Error::new(mode.span(), r#"`checks` is "needed" or "all""#)),
+                _ => {
+                    return Err(syn::Error::new(
+                        mode.span(),
+                        r#"`checks` is "needed" or "all""#,
+                    ));
+                }
             };
         } else if meta.path.is_ident("instances") {
             let list;

@@ -79,15 +79,27 @@ fn each_side_of_a_compound_assignment_runs_once_in_rusts_order() {
         [primitive_order(&mut a), generic_order(&mut a), a[1]]
     });
     assert_eq!(got, [21, 12, 9]);
-    assert_eq!([primitive_order(&mut [0; 2]), generic_order(&mut [0_u32; 2])], [21, 12]);
+    assert_eq!(
+        [primitive_order(&mut [0; 2]), generic_order(&mut [0_u32; 2])],
+        [21, 12]
+    );
 }
 
 #[test]
 fn narrow_integers_wrap_at_their_own_width() {
-    assert_eq!(eval!(x: u8 = [200, 100] => u8 { x[0].wrapping_add(x[1]) / 2 }), 22);
-    assert_eq!(eval!(x: u16 = [65535] => u16 { x[0].wrapping_mul(x[0]) }), 1);
+    assert_eq!(
+        eval!(x: u8 = [200, 100] => u8 { x[0].wrapping_add(x[1]) / 2 }),
+        22
+    );
+    assert_eq!(
+        eval!(x: u16 = [65535] => u16 { x[0].wrapping_mul(x[0]) }),
+        1
+    );
     assert!(eval!(x: i32 = [i32::MAX] => bool { x[0].wrapping_add(1) < x[0] }));
-    assert_eq!(eval!(x: u8 = [1, 9] => u8 { x[0].wrapping_shl(x[1] as u32) }), 2);
+    assert_eq!(
+        eval!(x: u8 = [1, 9] => u8 { x[0].wrapping_shl(x[1] as u32) }),
+        2
+    );
 }
 
 #[test]
@@ -100,14 +112,23 @@ fn a_float_saturates_when_cast() {
 
 #[test]
 fn division_truncates_and_faults() {
-    assert_eq!(eval!(x: i32 = [-7, 2] => [i32; 3] { [x[0] / x[1], x[0] % x[1], x[0].rem_euclid(x[1])] }), [-3, -1, 1]);
+    assert_eq!(
+        eval!(x: i32 = [-7, 2] => [i32; 3] { [x[0] / x[1], x[0] % x[1], x[0].rem_euclid(x[1])] }),
+        [-3, -1, 1]
+    );
 
     #[kernel]
     fn divide(x: &mut [i32]) {
         x[0] /= x[1];
     }
-    assert_eq!(fault(divide(&mut upload(&[1, 0])), 1).message, "attempt to divide by zero");
-    assert_eq!(fault(divide(&mut upload(&[i32::MIN, -1])), 1).message, "attempt to divide with overflow");
+    assert_eq!(
+        fault(divide(&mut upload(&[1, 0])), 1).message,
+        "attempt to divide by zero"
+    );
+    assert_eq!(
+        fault(divide(&mut upload(&[i32::MIN, -1])), 1).message,
+        "attempt to divide with overflow"
+    );
 }
 
 #[device]
@@ -143,8 +164,14 @@ fn loops_take_rusts_number_of_turns() {
 
 #[test]
 fn a_float_literal_has_the_type_that_rustc_infers() {
-    assert_eq!(eval!(y: f64 = [0.0] => f64 { let x = 0.1; x + y[0] }).to_bits(), 0.1_f64.to_bits());
-    assert_eq!(eval!(y: f32 = [9.0] => f64 { (y[0] * 0.1) as f64 }), f64::from(9.0_f32 * 0.1));
+    assert_eq!(
+        eval!(y: f64 = [0.0] => f64 { let x = 0.1; x + y[0] }).to_bits(),
+        0.1_f64.to_bits()
+    );
+    assert_eq!(
+        eval!(y: f32 = [9.0] => f64 { (y[0] * 0.1) as f64 }),
+        f64::from(9.0_f32 * 0.1)
+    );
 }
 
 #[test]
@@ -153,13 +180,17 @@ fn special_constants_keep_their_bits() {
     let got = eval!(x: usize = [0] => [[f32; 5]; 2] {
         [[f32::INFINITY, f32::NAN, -0.0, 1e-45, 7.038531e-26], std::array::from_fn(|i| SPECIAL[i + x[0]])]
     });
-    assert_eq!(got.map(|row| row.map(f32::to_bits)), [SPECIAL.map(f32::to_bits); 2]);
+    assert_eq!(
+        got.map(|row| row.map(f32::to_bits)),
+        [SPECIAL.map(f32::to_bits); 2]
+    );
     assert_eq!(eval!(x: i64 = [0] => i64 { i64::MIN + x[0] }), i64::MIN);
 }
 
 #[test]
 fn nan_loses_to_max_and_survives_clamp() {
-    let [max, clamped] = eval!(x: f32 = [f32::NAN] => [f32; 2] { [x[0].max(1.0), x[0].clamp(0.0, 1.0)] });
+    let [max, clamped] =
+        eval!(x: f32 = [f32::NAN] => [f32; 2] { [x[0].max(1.0), x[0].clamp(0.0, 1.0)] });
     assert_eq!(max, 1.0);
     assert!(clamped.is_nan());
 }
@@ -183,7 +214,14 @@ fn two_kernels_of_one_name_stay_apart() {
     run(tens::namesake(&mut r), Grid::new(1, 1)).unwrap();
     assert_eq!(r.to_vec().unwrap(), [11]);
     let report = kernscope::report();
-    assert_eq!(report.kernels.iter().filter(|row| row.name.contains("namesake")).count(), 2);
+    assert_eq!(
+        report
+            .kernels
+            .iter()
+            .filter(|row| row.name.contains("namesake"))
+            .count(),
+        2
+    );
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, DeviceType)]
@@ -202,25 +240,48 @@ struct Aligned {
 #[test]
 fn structs_keep_their_layout() {
     #[kernel]
-    fn store(gapped: &mut [Gapped], flag: bool, aligned: &mut [Aligned], g: Gapped, byte: u8, a: Aligned) {
-        gapped[1] = Gapped { a: gapped[0].a + byte, b: if flag { g.b } else { 0 } };
+    fn store(
+        gapped: &mut [Gapped],
+        flag: bool,
+        aligned: &mut [Aligned],
+        g: Gapped,
+        byte: u8,
+        a: Aligned,
+    ) {
+        gapped[1] = Gapped {
+            a: gapped[0].a + byte,
+            b: if flag { g.b } else { 0 },
+        };
         aligned[1].x = [aligned[0].x[2], a.x[2], g.a.into()];
     }
     let (g, a) = (Gapped { a: 3, b: 1 << 60 }, Aligned { x: [1.0, 2.0, 4.0] });
     let (mut gapped, mut aligned) = (upload(&[g; 2]), upload(&[a; 2]));
-    let launch = store(&mut gapped, true, &mut aligned, g, 4, Aligned { x: [0.0, 0.0, 9.0] });
+    let launch = store(
+        &mut gapped,
+        true,
+        &mut aligned,
+        g,
+        4,
+        Aligned { x: [0.0, 0.0, 9.0] },
+    );
     let source = launch.cuda_source().unwrap();
-    assert!(source.contains("sizeof(T_Gapped) == 16 && KS_OFFSET(T_Gapped, a) == 0 && KS_OFFSET(T_Gapped, b) == 8"));
+    assert!(source.contains(
+        "sizeof(T_Gapped) == 16 && KS_OFFSET(T_Gapped, a) == 0 && KS_OFFSET(T_Gapped, b) == 8"
+    ));
     assert!(source.contains("sizeof(T_Aligned) == 16"));
     run(launch, Grid::new(1, 1)).unwrap();
     assert_eq!(gapped.to_vec().unwrap(), [g, Gapped { a: 7, ..g }]);
-    assert_eq!(aligned.to_vec().unwrap(), [a, Aligned { x: [4.0, 9.0, 3.0] }]);
+    assert_eq!(
+        aligned.to_vec().unwrap(),
+        [a, Aligned { x: [4.0, 9.0, 3.0] }]
+    );
 }
 
 #[test]
 fn nothing_is_fused_unless_asked() {
     let operands = [1.0 + 2_f32.powi(-12), -(1.0 + 2_f32.powi(-11))];
-    let got = eval!(x: f32 = operands => [f32; 2] { [x[0] * x[0] + x[1], x[0].mul_add(x[0], x[1])] });
+    let got =
+        eval!(x: f32 = operands => [f32; 2] { [x[0] * x[0] + x[1], x[0].mul_add(x[0], x[1])] });
     assert_eq!(got, [0.0, 2_f32.powi(-24)]);
 
     #[kernel(math = "fused")]
@@ -230,7 +291,10 @@ fn nothing_is_fused_unless_asked() {
     let mut x = upload(&operands);
     run(fused(&mut x), Grid::new(1, 1)).unwrap();
     let got = x.to_vec().unwrap()[0];
-    assert!(got == 2_f32.powi(-24) || got == 0.0 && !device().is_gpu(), "{got}");
+    assert!(
+        got == 2_f32.powi(-24) || got == 0.0 && !device().is_gpu(),
+        "{got}"
+    );
 }
 
 #[test]

@@ -8,7 +8,17 @@ use crate::{upload, zeros};
 
 /// Sizes near the slices' lengths, and near where 32-bit and 64-bit arithmetic wraps.
 fn edges() -> impl Strategy<Value = usize> {
-    let far = prop::sample::select(vec![1 << 30, 1 << 31, 1 << 32, 1 << 48, 1 << 61, 1 << 62, 1 << 63, usize::MAX / 3, 0]);
+    let far = prop::sample::select(vec![
+        1 << 30,
+        1 << 31,
+        1 << 32,
+        1 << 48,
+        1 << 61,
+        1 << 62,
+        1 << 63,
+        usize::MAX / 3,
+        0,
+    ]);
     prop_oneof![5 => 0..7_usize, 2 => 0..40_usize, 2 => (far, -3..4_isize).prop_map(|(at, by)| at.wrapping_add_signed(by))]
 }
 
@@ -77,7 +87,7 @@ same_with_all_checks! { r, x, a, b, c, n;
             r[i] += r[n - i - 1];
         }
     }
-    counted_by_hand leaves 1 {
+    counted_by_hand leaves 0 {
         let mut i = a;
         while i < b.min(64) {
             r[i] += x[i];
@@ -91,7 +101,7 @@ same_with_all_checks! { r, x, a, b, c, n;
     bounds_from_data leaves 1 {
         for row in 0..n { for k in x[row] as usize..x[row + 1] as usize { r[k + a] += x[x[k] as usize + b]; } }
     }
-    slices_that_shrink leaves 2 {
+    slices_that_shrink leaves 1 {
         let mut rest = x;
         for k in 0..n { r[k] = rest[a]; rest = &rest[1..]; }
     }
@@ -130,11 +140,26 @@ fn a_block_shape_proves_the_indices_of_a_tile() {
 fn nesting_adds_one_copy_of_the_innermost_loop() {
     #[kernel]
     fn deep(r: &mut [u32], n: usize) {
-        for a in 0..n { for b in 0..n { for c in 0..n { for d in 0..n { for e in 0..n {
-            r[a + b + c + d + e] ^= 777;
-        } } } } }
+        for a in 0..n {
+            for b in 0..n {
+                for c in 0..n {
+                    for d in 0..n {
+                        for e in 0..n {
+                            r[a + b + c + d + e] ^= 777;
+                        }
+                    }
+                }
+            }
+        }
     }
-    assert_eq!(deep(&mut zeros(1), 1).cuda_source().unwrap().matches("777u").count(), 2);
+    assert_eq!(
+        deep(&mut zeros(1), 1)
+            .cuda_source()
+            .unwrap()
+            .matches("777u")
+            .count(),
+        2
+    );
 }
 
 #[test]
@@ -145,9 +170,16 @@ fn a_check_that_stays_is_named_by_its_line() {
             r[at as usize] += 1;
         }
     }
-    let expected = format!("{}:{}:13: index out of bounds: the len is _ but the index is _", file!(), line!() - 3);
+    let expected = format!(
+        "{}:{}:13: index out of bounds: the len is _ but the index is _",
+        file!(),
+        line!() - 3
+    );
     let left = scatter(&mut zeros(1), &zeros(1)).checks_in_loops().unwrap();
-    assert_eq!(left.iter().map(ToString::to_string).collect::<Vec<_>>(), [expected]);
+    assert_eq!(
+        left.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        [expected]
+    );
 }
 
 #[test]
@@ -157,5 +189,8 @@ fn an_index_from_writable_memory_is_loaded_once() {
         r[0] = x[r[1] as usize] + x[x[0] as usize];
     }
     let source = chase(&mut zeros(2), &zeros(1)).cuda_source().unwrap();
-    assert!(source.contains("ks_pin_u32(r[1])") && !source.contains("ks_pin_u32(x["), "{source}");
+    assert!(
+        source.contains("ks_pin_u32(r[1])") && !source.contains("ks_pin_u32(x["),
+        "{source}"
+    );
 }

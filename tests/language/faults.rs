@@ -31,11 +31,31 @@ fn fails(case: usize, x: &[i32]) -> usize {
         6 => x.get(n).copied().unwrap() as usize,
         7 => n.checked_sub(4).expect("100% \"sure\" {0}\n"),
         8 => panic!(),
-        9 => panic!("{n:>width$} {{{:#x}}} {:.2} {last:?}", x[0], 1.0 / 3.0, last = (Some(x[2]), [n; 2])),
-        10 => unreachable!("at {:?}", Token::Number { value: -0.5, exact: true }),
-        11 => { assert!(x[0] + 1 > x.len() as i32); 0 }
-        12 => { assert_eq!(x[1], 5); 0 }
-        13 => { assert_ne!(n, 3, "with {} first", x[0]); 0 }
+        9 => panic!(
+            "{n:>width$} {{{:#x}}} {:.2} {last:?}",
+            x[0],
+            1.0 / 3.0,
+            last = (Some(x[2]), [n; 2])
+        ),
+        10 => unreachable!(
+            "at {:?}",
+            Token::Number {
+                value: -0.5,
+                exact: true
+            }
+        ),
+        11 => {
+            assert!(x[0] + 1 > x.len() as i32);
+            0
+        }
+        12 => {
+            assert_eq!(x[1], 5);
+            0
+        }
+        13 => {
+            assert_ne!(n, 3, "with {} first", x[0]);
+            0
+        }
         14 => (0..n).step_by(n - 3).count(),
         15 => x.split_at(n + 1).0.len(),
         _ => todo!(),
@@ -51,8 +71,15 @@ fn a_fault_has_the_message_of_the_hosts_panic() {
     let x = [-1, 2, 3];
     for case in 0..=16 {
         let panic = std::panic::catch_unwind(|| fails(case, &x)).unwrap_err();
-        let expected = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        assert_eq!(Some(&*fault(fail(&mut zeros(1), &upload(&x), case), 1).message), expected, "case {case}");
+        let expected = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        assert_eq!(
+            Some(&*fault(fail(&mut zeros(1), &upload(&x), case), 1).message),
+            expected,
+            "case {case}"
+        );
     }
 }
 
@@ -64,8 +91,13 @@ fn a_fault_names_its_place_and_thread() {
         r[i] = 1.0 + x[from[i]];
     }
     let line = line!() - 2;
-    let from: Vec<_> = (0..128).map(|i| if i == 70 { 1 << 40 } else { 0 }).collect();
-    let fault = fault(gather(&mut zeros(128), &zeros(5), &upload(&from)), Grid::new(2, 64));
+    let from: Vec<_> = (0..128)
+        .map(|i| if i == 70 { 1 << 40 } else { 0 })
+        .collect();
+    let fault = fault(
+        gather(&mut zeros(128), &zeros(5), &upload(&from)),
+        Grid::new(2, 64),
+    );
     assert_eq!((fault.file, fault.line, fault.column), (file!(), line, 22));
     assert_eq!((fault.block, fault.thread), ([1, 0, 0], [6, 0, 0]));
     assert_eq!((fault.index, fault.length), (Some(1 << 40), Some(5)));
@@ -82,7 +114,10 @@ fn survivors_do_not_wait_for_a_faulted_thread() {
     }
     let mut r = zeros(96);
     for victim in [0, 33, 95] {
-        assert_eq!(fault(total(&mut r, victim), Grid::new(1, 96)).thread[0], victim);
+        assert_eq!(
+            fault(total(&mut r, victim), Grid::new(1, 96)).thread[0],
+            victim
+        );
     }
     run(total(&mut r, 1 << 20), Grid::new(1, 96)).unwrap();
     assert_eq!(r.to_vec().unwrap(), [0; 96]);
@@ -94,11 +129,18 @@ fn unchecked_access_skips_only_the_check() {
     fn copy(r: &mut [i32], x: &[i32]) {
         for i in grid_stride(r.len().min(x.len())) {
             // SAFETY: `i` is below both lengths.
-            unsafe { *r.get_unchecked_mut(i) = *x.get_unchecked(i) + x.get_unchecked(..=i).len() as i32 };
+            unsafe {
+                *r.get_unchecked_mut(i) = *x.get_unchecked(i) + x.get_unchecked(..=i).len() as i32
+            };
         }
     }
     let (mut r, x) = (zeros(3), upload(&[10, 20, 30]));
-    assert!(!copy(&mut r, &x).cuda_source().unwrap().contains("KS_FAULT(0"));
+    assert!(
+        !copy(&mut r, &x)
+            .cuda_source()
+            .unwrap()
+            .contains("KS_FAULT(0")
+    );
     run(copy(&mut r, &x), 3).unwrap();
     assert_eq!(r.to_vec().unwrap(), [11, 22, 33]);
 }
@@ -121,8 +163,15 @@ fn printing_formats_as_rust_does() {
         return run(greet(&upload(&[f16::ONE, f16::MAX])), 2).unwrap();
     }
     let mut child = Command::new(std::env::current_exe().unwrap());
-    child.args(["--exact", "faults::printing_formats_as_rust_does", "--nocapture"]);
+    child.args([
+        "--exact",
+        "faults::printing_formats_as_rust_does",
+        "--nocapture",
+    ]);
     let output = child.env("KERNSCOPE_TEST_PRINT", "1").output().unwrap();
     let printed = String::from_utf8_lossy(&output.stdout);
-    assert!(printed.contains("%d thread:   1.0|65504.0|\nDim3 { x: 1, y: 0, z: 0 } 1.5e3\n"), "{printed}");
+    assert!(
+        printed.contains("%d thread:   1.0|65504.0|\nDim3 { x: 1, y: 0, z: 0 } 1.5e3\n"),
+        "{printed}"
+    );
 }

@@ -20,7 +20,10 @@ mod geometry {
 
     #[device]
     impl<T: Float> Complex<T> {
-        pub const UNIT: Self = Self { re: T::ZERO, im: T::ONE };
+        pub const UNIT: Self = Self {
+            re: T::ZERO,
+            im: T::ONE,
+        };
 
         pub fn new(re: T, im: T) -> Self {
             Self { re, im }
@@ -57,7 +60,10 @@ mod geometry {
     impl<T: Float> Add for Complex<T> {
         type Output = Self;
         fn add(self, other: Self) -> Self::Output {
-            Self::Output { re: self.re + other.re, im: self.im + other.im }
+            Self::Output {
+                re: self.re + other.re,
+                im: self.im + other.im,
+            }
         }
     }
 
@@ -65,7 +71,10 @@ mod geometry {
     impl<T: Float> Mul for Complex<T> {
         type Output = Self;
         fn mul(self, o: Self) -> Self {
-            Self::new(self.re * o.re - self.im * o.im, self.re * o.im + self.im * o.re)
+            Self::new(
+                self.re * o.re - self.im * o.im,
+                self.re * o.im + self.im * o.re,
+            )
         }
     }
 
@@ -190,7 +199,10 @@ agree! {
 #[kernel(instances(<f32, 2>))]
 fn polynomial<T: Float, const N: usize>(r: &mut [T], x: &[T], coefficients: [T; N]) {
     for i in grid_stride(r.len()) {
-        r[i] = coefficients.iter().fold(T::zero(), |sum, &c| sum * x[i] + c).max(T::ONE);
+        r[i] = coefficients
+            .iter()
+            .fold(T::zero(), |sum, &c| sum * x[i] + c)
+            .max(T::ONE);
     }
 }
 
@@ -199,7 +211,11 @@ fn one_kernel_serves_every_float() {
     fn check<T: Float>() {
         let x = [-2.0, 0.5, 3.0].map(T::from_f32);
         let mut r = zeros(3);
-        run(polynomial(&mut r, &upload(&x), [2.0, 1.0, 0.5].map(T::from_f32)), 2).unwrap();
+        run(
+            polynomial(&mut r, &upload(&x), [2.0, 1.0, 0.5].map(T::from_f32)),
+            2,
+        )
+        .unwrap();
         assert_eq!(r.to_vec().unwrap(), [6.5, 1.5, 21.5].map(T::from_f32));
         run(polynomial(&mut r, &upload(&x), [T::ONE; 2]), 2).unwrap();
         assert_eq!(r.to_vec().unwrap(), [1.0, 1.5, 4.0].map(T::from_f32));

@@ -1,6 +1,10 @@
 //! The kernel language, on whichever device `KERNSCOPE_DEVICE` names.
 
-#![allow(mixed_script_confusables, confusable_idents, reason = "a kernel is tested with `σ`")]
+#![allow(
+    mixed_script_confusables,
+    confusable_idents,
+    reason = "a kernel is tested with `σ`"
+)]
 
 use kernscope::prelude::*;
 use kernscope::{Arguments, Fault, IntoGrid, Launch};
@@ -46,7 +50,10 @@ mod types;
 
 fn pairs() -> Vec<[i32; 2]> {
     let values = [-7, -1, 0, 1, 2, 3, 4, 5, 9, 40];
-    values.iter().flat_map(|&a| values.map(|b| [a, b])).collect()
+    values
+        .iter()
+        .flat_map(|&a| values.map(|b| [a, b]))
+        .collect()
 }
 
 fn upload<T: Storable>(values: &[T]) -> Buffer<T> {

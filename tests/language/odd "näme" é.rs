@@ -18,5 +18,10 @@ fn any_rust_name_and_path_works() {
     assert_eq!(r.to_vec().unwrap(), [0.0, 6.0]);
     let fault = fault(double(&mut r, 3.0, 2.0, 2), 1);
     assert_eq!((&*fault.kernel, fault.file), ("double", file!()));
-    assert!(kernscope::report().kernels.iter().any(|row| row.name == "double"));
+    assert!(
+        kernscope::report()
+            .kernels
+            .iter()
+            .any(|row| row.name == "double")
+    );
 }

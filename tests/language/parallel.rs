@@ -11,7 +11,8 @@ fn every_thread_of_a_3d_grid_has_its_own_position() {
     fn positions(r: &mut [[usize; 5]]) {
         let (at, size, block) = (global_id(), grid_dim(), block_dim());
         let (width, height) = (size.x * block.x, size.y * block.y);
-        r[(at.z * height + at.y) * width + at.x] = [block_id().y, thread_id().z, size.z, lane_id(), warp_id()];
+        r[(at.z * height + at.y) * width + at.x] =
+            [block_id().y, thread_id().z, size.z, lane_id(), warp_id()];
     }
     let mut r = zeros(10 * 12 * 6);
     run(positions(&mut r), Grid::new((2, 3, 2), (5, 4, 3))).unwrap();
@@ -55,19 +56,30 @@ fn from_neighbour(value: u32) -> u32 {
 fn each_place_has_its_own_shared_array() {
     #[kernel(block = 64)]
     fn scan(r: &mut [u32]) {
-        let (mut a, mut b, flags) = (shared::<u32, 64>(), shared::<u32, 64>(), shared::<bool, 64>());
+        let (mut a, mut b, flags) = (
+            shared::<u32, 64>(),
+            shared::<u32, 64>(),
+            shared::<bool, 64>(),
+        );
         let (mut from, mut to, t) = (&mut a[..], &mut b[..], thread_id().x);
         from[t] = from_neighbour(from_neighbour(r[t])) + u32::from(flags[t]);
         for step in 0..6 {
             sync_threads();
-            to[t] = from[t] + if t >= 1 << step { from[t - (1 << step)] } else { 0 };
+            to[t] = from[t]
+                + if t >= 1 << step {
+                    from[t - (1 << step)]
+                } else {
+                    0
+                };
             std::mem::swap(&mut from, &mut to);
         }
         r[t] = from[t];
     }
     let mut r = upload(&Vec::from_iter(0..64));
     run(scan(&mut r), 64).unwrap();
-    let expected: Vec<u32> = (0..64).map(|t| (0..=t).map(|i| (i + 2) % 64).sum()).collect();
+    let expected: Vec<u32> = (0..64)
+        .map(|t| (0..=t).map(|i| (i + 2) % 64).sum())
+        .collect();
     assert_eq!(r.to_vec().unwrap(), expected);
 }
 
@@ -85,7 +97,10 @@ fn writes_to_a_buffer_cross_a_barrier() {
     }
     let mut r = upload(&Vec::from_iter(0..128));
     run(rotate(&mut r), 128).unwrap();
-    assert_eq!(r.to_vec().unwrap(), Vec::from_iter((0..128).map(|t| (t + 5) % 128)));
+    assert_eq!(
+        r.to_vec().unwrap(),
+        Vec::from_iter((0..128).map(|t| (t + 5) % 128))
+    );
 }
 
 #[test]
@@ -106,9 +121,19 @@ fn dynamic_shared_memory_goes_past_48_kib() {
     }
     for len in [48 << 7, 8000] {
         let mut r = upload(&Vec::from_iter((0..len).map(f64::from)));
-        run(reverse(&mut r).shared_memory(len as usize * 8), Grid::new(1, 64)).unwrap();
-        assert_eq!(r.to_vec().unwrap(), Vec::from_iter((0..len).rev().map(f64::from)));
-        assert_eq!(fault(reverse(&mut r).shared_memory(80), Grid::new(1, 64)).length, Some(10));
+        run(
+            reverse(&mut r).shared_memory(len as usize * 8),
+            Grid::new(1, 64),
+        )
+        .unwrap();
+        assert_eq!(
+            r.to_vec().unwrap(),
+            Vec::from_iter((0..len).rev().map(f64::from))
+        );
+        assert_eq!(
+            fault(reverse(&mut r).shared_memory(80), Grid::new(1, 64)).length,
+            Some(10)
+        );
     }
 }
 
@@ -149,10 +174,24 @@ fn integer_atomics_lose_nothing() {
         (first[2], first[3], first[4]) = (T::MAX, T::MIN, !T::ZERO);
         let mut r = upload(&first);
         run(integer_atomics(&mut r, &upload(&x)), 512).unwrap();
-        let (sum, and) = (fold(T::ZERO, T::wrapping_add), fold(!T::ZERO, |a, b| a & (b | T::ONE)));
+        let (sum, and) = (
+            fold(T::ZERO, T::wrapping_add),
+            fold(!T::ZERO, |a, b| a & (b | T::ONE)),
+        );
         let (least, most) = (fold(T::MAX, T::min), fold(T::MIN, T::max));
         let [or, added, one, swapped] = [0x55, 1024, 1, 511].map(T::cast_from);
-        let expected = [sum, sum.wrapping_neg(), least, most, and, or, fold(T::ZERO, |a, b| a ^ b), added, one, swapped];
+        let expected = [
+            sum,
+            sum.wrapping_neg(),
+            least,
+            most,
+            and,
+            or,
+            fold(T::ZERO, |a, b| a ^ b),
+            added,
+            one,
+            swapped,
+        ];
         assert_eq!(r.to_vec().unwrap(), expected);
     }
     check::<u32>();
@@ -173,7 +212,10 @@ fn float_atomics_lose_nothing() {
     fn check<T: Atomic + Float>() {
         let mut r = upload(&[T::ZERO, T::NAN, T::MIN]);
         run(atomics(&mut r), Grid::new(4, 128)).unwrap();
-        assert_eq!(r.to_vec().unwrap(), [79616.0, -100.0, 411.0].map(T::from_f32));
+        assert_eq!(
+            r.to_vec().unwrap(),
+            [79616.0, -100.0, 411.0].map(T::from_f32)
+        );
     }
     check::<f32>();
     check::<f64>();
@@ -203,16 +245,27 @@ fn shuffles_read_other_lanes() {
         let v = T::cast_from(thread_id().x);
         sync_warp();
         r[thread_id().x] = [
-            shuffle(v, 3), shuffle_up(v, 2), shuffle_down(v, 5), shuffle_xor(v, 1),
-            shuffle(v, 32), shuffle_down(v, 1 << 32), shuffle_xor(v, 33),
+            shuffle(v, 3),
+            shuffle_up(v, 2),
+            shuffle_down(v, 5),
+            shuffle_xor(v, 1),
+            shuffle(v, 32),
+            shuffle_down(v, 1 << 32),
+            shuffle_xor(v, 33),
         ];
     }
     fn check<T: Number>() {
         let mut r = zeros::<[T; 7]>(64);
         run(shuffles(&mut r), Grid::new(1, 64)).unwrap();
         for (t, got) in r.to_vec().unwrap().into_iter().enumerate() {
-            let (up, down) = (if t % 32 < 2 { t } else { t - 2 }, if t % 32 > 26 { t } else { t + 5 });
-            assert_eq!(got, [t / 32 * 32 + 3, up, down, t ^ 1, t, t, t].map(T::cast_from));
+            let (up, down) = (
+                if t % 32 < 2 { t } else { t - 2 },
+                if t % 32 > 26 { t } else { t + 5 },
+            );
+            assert_eq!(
+                got,
+                [t / 32 * 32 + 3, up, down, t ^ 1, t, t, t].map(T::cast_from)
+            );
         }
     }
     check::<i8>();
@@ -231,9 +284,15 @@ fn votes_and_reductions_leave_out_threads_that_ended() {
             return;
         }
         r[t] = [
-            warp_ballot(v > 0).into(), warp_any(v > 900).into(), warp_all(v > -900).into(),
-            warp_sum(v), warp_min(v), warp_max(v as f32) as i64,
-            block_sum(v as f64) as i64, block_min(v as i16).into(), block_max(v),
+            warp_ballot(v > 0).into(),
+            warp_any(v > 900).into(),
+            warp_all(v > -900).into(),
+            warp_sum(v),
+            warp_min(v),
+            warp_max(v as f32) as i64,
+            block_sum(v as f64) as i64,
+            block_min(v as i16).into(),
+            block_max(v),
         ];
     }
     // The first warp ends whole, the second keeps every thread, and the last is partial.
@@ -244,13 +303,42 @@ fn votes_and_reductions_leave_out_threads_that_ended() {
     };
     let (x, mut r): (Vec<_>, _) = ((0..150).map(value).collect(), zeros(150));
     run(reduce(&mut r, &upload(&x)), Grid::new(1, 150)).unwrap();
-    let live = |part: &[i64]| part.iter().copied().filter(|v| v % 5 != 0).collect::<Vec<_>>();
-    let totals = |v: Vec<i64>| [v.iter().sum(), *v.iter().min().unwrap(), *v.iter().max().unwrap()];
-    for (t, got) in r.to_vec().unwrap().into_iter().enumerate().filter(|(t, _)| x[*t] % 5 != 0) {
+    let live = |part: &[i64]| {
+        part.iter()
+            .copied()
+            .filter(|v| v % 5 != 0)
+            .collect::<Vec<_>>()
+    };
+    let totals = |v: Vec<i64>| {
+        [
+            v.iter().sum(),
+            *v.iter().min().unwrap(),
+            *v.iter().max().unwrap(),
+        ]
+    };
+    for (t, got) in r
+        .to_vec()
+        .unwrap()
+        .into_iter()
+        .enumerate()
+        .filter(|(t, _)| x[*t] % 5 != 0)
+    {
         let warp = x.chunks(32).nth(t / 32).unwrap();
-        let ballot = warp.iter().enumerate().map(|(lane, v)| i64::from(*v > 0 && v % 5 != 0) << lane).sum();
-        let votes = [ballot, live(warp).iter().any(|&v| v > 900).into(), live(warp).iter().all(|&v| v > -900).into()];
-        assert_eq!(got[..], [votes, totals(live(warp)), totals(live(&x))].concat(), "thread {t}");
+        let ballot = warp
+            .iter()
+            .enumerate()
+            .map(|(lane, v)| i64::from(*v > 0 && v % 5 != 0) << lane)
+            .sum();
+        let votes = [
+            ballot,
+            live(warp).iter().any(|&v| v > 900).into(),
+            live(warp).iter().all(|&v| v > -900).into(),
+        ];
+        assert_eq!(
+            got[..],
+            [votes, totals(live(warp)), totals(live(&x))].concat(),
+            "thread {t}"
+        );
     }
 }
 
@@ -266,11 +354,25 @@ fn vectors_load_and_store_at_any_alignment() {
         for (from, to) in [(0, 16), (1, 0), (16, 3), (40 - N, 40 - N)] {
             let mut r = zeros(40);
             run(copy::<T, N>(&mut r, &x, from, to), 1).unwrap();
-            let expected = (0..40).map(|i| T::cast_from(if (to..to + N).contains(&i) { i - to + from + 1 } else { 0 }));
+            let expected = (0..40).map(|i| {
+                T::cast_from(if (to..to + N).contains(&i) {
+                    i - to + from + 1
+                } else {
+                    0
+                })
+            });
             assert_eq!(r.to_vec().unwrap(), Vec::from_iter(expected));
         }
-        assert!(fault(copy::<T, N>(&mut zeros(40), &x, 41 - N, 0), 1).message.contains("range end index 41"));
-        assert!(fault(copy::<T, N>(&mut zeros(40), &x, 0, usize::MAX), 1).message.contains("range start"));
+        assert!(
+            fault(copy::<T, N>(&mut zeros(40), &x, 41 - N, 0), 1)
+                .message
+                .contains("range end index 41")
+        );
+        assert!(
+            fault(copy::<T, N>(&mut zeros(40), &x, 0, usize::MAX), 1)
+                .message
+                .contains("range start")
+        );
     }
     check::<f32, 4>();
     check::<f16, 8>();
@@ -284,13 +386,22 @@ fn inline_ptx_runs_on_a_gpu_only() {
     fn wide(r: &mut [u32], a: u32, scale: f32) {
         // SAFETY: the instructions only compute, and read the element that they are given.
         let (high, low): (u32, f32) = unsafe {
-            ptx("{ .reg .u32 b; ld.u32 b, [%3]; mul.hi.u32 %0, %2, b; add.f32 %1, %4, %4; }", (a, &r[0], scale))
+            ptx(
+                "{ .reg .u32 b; ld.u32 b, [%3]; mul.hi.u32 %0, %2, b; add.f32 %1, %4, %4; }",
+                (a, &r[0], scale),
+            )
         };
         r[1] = high + low as u32;
     }
     let mut r = upload(&[1 << 31, 0]);
     match run(wide(&mut r, 10, 1.5), Grid::new(1, 1)) {
         Ok(()) => assert_eq!(r.to_vec().unwrap()[1], 8),
-        Err(error) => assert!(!device().is_gpu() && error.to_string().contains("inline PTX can't run on the CPU"), "{error}"),
+        Err(error) => assert!(
+            !device().is_gpu()
+                && error
+                    .to_string()
+                    .contains("inline PTX can't run on the CPU"),
+            "{error}"
+        ),
     }
 }

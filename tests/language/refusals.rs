@@ -8,7 +8,10 @@ use crate::zeros;
 #[track_caller]
 fn assert_refused(launch: Launch<impl Arguments>, line: u32, cause: &str) {
     let message = launch.launch(1).unwrap_err().to_string();
-    assert!(message.contains(&format!("{}:{line}:", file!())) && message.contains(cause), "{message}");
+    assert!(
+        message.contains(&format!("{}:{line}:", file!())) && message.contains(cause),
+        "{message}"
+    );
 }
 
 #[test]
@@ -90,7 +93,11 @@ fn too_much_static_shared_memory() {
     fn hoard(r: &mut [f32]) {
         r[0] = shared::<f32, 20_000>()[0];
     }
-    assert_refused(hoard(&mut zeros(1)), line!() - 2, "80000 bytes of static shared memory");
+    assert_refused(
+        hoard(&mut zeros(1)),
+        line!() - 2,
+        "80000 bytes of static shared memory",
+    );
 }
 
 #[test]

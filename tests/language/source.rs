@@ -1,4 +1,4 @@
-//! The generated C, as a person would read it. `INSTA_UPDATE=always` rewrites the snapshots.
+//! The generated C, as a person would read it. `KERNSCOPE_TEST_BLESS=1` rewrites the snapshots.
 
 use kernscope::prelude::*;
 use kernscope::{Arguments, Launch};
@@ -14,6 +14,20 @@ fn functions(launch: Launch<impl Arguments>) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
+/// The snapshots are built into the binary, which may run far from the checkout.
+macro_rules! assert_snapshot {
+    ($name:literal, $text:expr) => {
+        let text = $text + "\n";
+        if std::env::var_os("KERNSCOPE_TEST_BLESS").is_some() {
+            std::fs::write(concat!("tests/language/snapshots/", $name), &text).unwrap();
+        }
+        assert!(
+            text == include_str!(concat!("snapshots/", $name)),
+            "the text is now:\n{text}"
+        );
+    };
+}
+
 #[test]
 fn an_element_wise_kernel() {
     #[kernel]
@@ -24,7 +38,7 @@ fn an_element_wise_kernel() {
         }
     }
     let x = zeros(1);
-    insta::assert_snapshot!(functions(add(&mut zeros(1), &x, &x)), @"");
+    assert_snapshot!("add.cu", functions(add(&mut zeros(1), &x, &x)));
 }
 
 #[test]
@@ -34,7 +48,10 @@ fn a_loop_and_its_guard() {
         let (row, columns) = (thread_id().x, columns as usize);
         r[row] = (0..columns).map(|k| matrix[row * columns + k]).sum();
     }
-    insta::assert_snapshot!(functions(row_sum(&mut zeros(1), &zeros(1), 1)), @"");
+    assert_snapshot!(
+        "row_sum.cu",
+        functions(row_sum(&mut zeros(1), &zeros(1), 1))
+    );
 }
 
 #[test]
@@ -58,5 +75,8 @@ fn a_helper_a_match_and_shared_memory() {
         sync_threads();
         r[t] = tile[63 - t];
     }
-    insta::assert_snapshot!(functions(mirror(&mut zeros(1), Activation::Linear)), @"");
+    assert_snapshot!(
+        "mirror.cu",
+        functions(mirror(&mut zeros(1), Activation::Linear))
+    );
 }

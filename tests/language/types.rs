@@ -59,7 +59,10 @@ const SQUARES: [i32; 50] = {
     table
 };
 const PRIMES: &[u8] = &[2, 3, 5, 7];
-const STENCIL: [(Point, Option<f32>); 2] = [(ORIGIN, Some(f32::NEG_INFINITY)), (Point { x: 1, y: -1 }, None)];
+const STENCIL: [(Point, Option<f32>); 2] = [
+    (ORIGIN, Some(f32::NEG_INFINITY)),
+    (Point { x: 1, y: -1 }, None),
+];
 static WEIGHTS: [[f64; 2]; 2] = [[0.1, -0.0], [f64::INFINITY, 5e-324]];
 
 #[device]
@@ -68,7 +71,10 @@ fn shape(a: i32, b: i32) -> Shape {
         0 => Dot,
         1..=3 => Shape::Circle(b),
         4 => Circle(b),
-        _ => Shape::Line { to: Point { x: a, ..ORIGIN }, from: Point { y: b, x: 1 } },
+        _ => Shape::Line {
+            to: Point { x: a, ..ORIGIN },
+            from: Point { y: b, x: 1 },
+        },
     }
 }
 

@@ -110,7 +110,9 @@ impl Lowerer<'_> {
         } else {
             (quote!(Print), quote!())
         };
-        *expr = Expr::Verbatim(quote_spanned!(span=> ({ let _ = ::core::format_args!(#template, #(#seen),*); #tail })));
+        *expr = Expr::Verbatim(
+            quote_spanned!(span=> ({ let _ = ::core::format_args!(#template, #(#seen),*); #tail })),
+        );
         quote!(E::#node(#fact, &[#(#trees),*], #at))
     }
 }

@@ -171,6 +171,14 @@ impl Expr {
         }
     }
 
+    /// The variable that this is the address of.
+    pub fn pointee(&self) -> Option<Var> {
+        match &*self.node {
+            Node::Address(place) => place.var(),
+            _ => None,
+        }
+    }
+
     /// The value of an integer or `bool` literal.
     pub fn known(&self) -> Option<i128> {
         match (&*self.node, self.ty.scalar()?) {
@@ -263,7 +271,9 @@ impl Stmt {
 
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
         match self {
-            Stmt::If(_, then, otherwise) | Stmt::Guarded(_, then, otherwise) => [Some(then), Some(otherwise)],
+            Stmt::If(_, then, otherwise) | Stmt::Guarded(_, then, otherwise) => {
+                [Some(then), Some(otherwise)]
+            }
             Stmt::Block(_, body) | Stmt::Loop(_, body) | Stmt::For(_, body) => [Some(body), None],
             _ => [None, None],
         }
@@ -273,7 +283,9 @@ impl Stmt {
 
     pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
         match self {
-            Stmt::If(_, then, otherwise) | Stmt::Guarded(_, then, otherwise) => [Some(then), Some(otherwise)],
+            Stmt::If(_, then, otherwise) | Stmt::Guarded(_, then, otherwise) => {
+                [Some(then), Some(otherwise)]
+            }
             Stmt::Block(_, body) | Stmt::Loop(_, body) | Stmt::For(_, body) => [Some(body), None],
             _ => [None, None],
         }
@@ -331,6 +343,8 @@ pub fn borrowed(block: &[Stmt]) -> HashSet<Var> {
             found.extend(place.root().var().filter(|var| var.class == Class::Mutable));
         }
     };
-    walk(block, &mut |stmt| stmt.exprs().iter().for_each(|expr| expr.visit(&mut note)));
+    walk(block, &mut |stmt| {
+        stmt.exprs().iter().for_each(|expr| expr.visit(&mut note))
+    });
     found
 }

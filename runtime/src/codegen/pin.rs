@@ -11,7 +11,11 @@ use super::ir::{self, Callee, Class, Expr, Module, Node, Stmt, Var};
 pub fn pin_loads(module: &mut Module) {
     for function in &mut module.functions {
         let borrowed = ir::borrowed(&function.body);
-        let mut pins = Pins { read_only: &module.read_only, borrowed, relied_on: HashSet::new() };
+        let mut pins = Pins {
+            read_only: &module.read_only,
+            borrowed,
+            relied_on: HashSet::new(),
+        };
         let mut all = Vec::new();
         ir::walk(&function.body, &mut |stmt| all.push(stmt));
         all.iter().for_each(|stmt| pins.add_uses(stmt));
@@ -20,16 +24,27 @@ pub fn pin_loads(module: &mut Module) {
         while std::mem::replace(&mut found, pins.relied_on.len()) != pins.relied_on.len() {
             for stmt in all.iter().rev() {
                 if pins.is_relied_on(stmt) {
-                    let values = stmt.exprs().into_iter().skip(matches!(stmt, Stmt::Assign(..)).into());
+                    let values = stmt
+                        .exprs()
+                        .into_iter()
+                        .skip(matches!(stmt, Stmt::Assign(..)).into());
                     values.for_each(|value| pins.add_sources(value));
                 }
             }
         }
-        ir::walk_mut(&mut function.body, &mut |stmt| match (pins.is_relied_on(stmt), stmt) {
-            (true, Stmt::Let(_, Some(value)) | Stmt::Assign(_, value) | Stmt::Return(Some(value))) => *value = pins.pin(value),
-            (true, Stmt::Call(_, _, args)) => args.iter_mut().for_each(|arg| *arg = pins.pin(arg)),
-            _ => {}
-        });
+        ir::walk_mut(
+            &mut function.body,
+            &mut |stmt| match (pins.is_relied_on(stmt), stmt) {
+                (
+                    true,
+                    Stmt::Let(_, Some(value)) | Stmt::Assign(_, value) | Stmt::Return(Some(value)),
+                ) => *value = pins.pin(value),
+                (true, Stmt::Call(_, _, args)) => {
+                    args.iter_mut().for_each(|arg| *arg = pins.pin(arg))
+                }
+                _ => {}
+            },
+        );
     }
 }
 
@@ -43,7 +58,10 @@ struct Pins<'a> {
 impl Pins<'_> {
     /// Notes the variables that a statement's addresses and tests are made of.
     fn add_uses(&mut self, stmt: &Stmt) {
-        let decides = matches!(stmt, Stmt::For(..) | Stmt::Return(_) | Stmt::Call(_, Callee::Function(_), _));
+        let decides = matches!(
+            stmt,
+            Stmt::For(..) | Stmt::Return(_) | Stmt::Call(_, Callee::Function(_), _)
+        );
         for expr in stmt.exprs() {
             if decides {
                 self.add_sources(expr);
@@ -70,13 +88,22 @@ impl Pins<'_> {
     fn is_relied_on(&self, stmt: &Stmt) -> bool {
         match stmt {
             Stmt::Let(var, _) => self.relied_on.contains(var),
-            Stmt::Assign(place, _) => place.root().var().is_some_and(|var| self.relied_on.contains(&var)),
-            other => matches!(other, Stmt::Return(_) | Stmt::Call(_, Callee::Function(_), _)),
+            Stmt::Assign(place, _) => place
+                .root()
+                .var()
+                .is_some_and(|var| self.relied_on.contains(&var)),
+            other => matches!(
+                other,
+                Stmt::Return(_) | Stmt::Call(_, Callee::Function(_), _)
+            ),
         }
     }
 
     fn add_sources(&mut self, value: &Expr) {
-        value.visit(&mut |part| self.relied_on.extend(part.var().filter(|var| var.class != Class::Shared)));
+        value.visit(&mut |part| {
+            self.relied_on
+                .extend(part.var().filter(|var| var.class != Class::Shared))
+        });
     }
 
     fn pin(&self, value: &Expr) -> Expr {

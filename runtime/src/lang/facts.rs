@@ -35,7 +35,7 @@ impl Definition {
             generics,
             block: None,
             math: Math::Exact,
- keeps_checks: false,
+            keeps_checks: false,
         }
     }
 
@@ -47,8 +47,11 @@ impl Definition {
     }
 
     pub fn keep_checks(self) -> Self {
- Definition { keeps_checks: true, ..self }
- }
+        Definition {
+            keeps_checks: true,
+            ..self
+        }
+    }
 
     pub fn math(self, math: Math) -> Self {
         Definition { math, ..self }

@@ -21,7 +21,11 @@ pub struct LoopCheck {
 
 impl fmt::Display for LoopCheck {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}: {}", self.file, self.line, self.column, self.fault)
+        write!(
+            f,
+            "{}:{}:{}: {}",
+            self.file, self.line, self.column, self.fault
+        )
     }
 }
 
@@ -46,7 +50,12 @@ impl<A: Arguments> Launch<A> {
     /// ```
     pub fn checks_in_loops(&self) -> Result<Vec<LoopCheck>> {
         let sites = self.instance.0.translated()?.program.checks_in_loops();
-        let check = |(at, fault): (crate::codegen::Location, String)| LoopCheck { file: at.file, line: at.line, column: at.column, fault };
+        let check = |(at, fault): (crate::codegen::Location, String)| LoopCheck {
+            file: at.file,
+            line: at.line,
+            column: at.column,
+            fault,
+        };
         Ok(sites.map(check).collect())
     }
 }

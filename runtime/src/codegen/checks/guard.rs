@@ -39,16 +39,26 @@ pub struct Guard<'a> {
 
 impl<'a> Guard<'a> {
     pub fn new(known: &'a Knowledge, homes: &'a HashMap<Term, Expr>) -> Self {
-        Guard { known, homes, tests: Vec::new(), open: Vec::new(), fuel: FUEL }
+        Guard {
+            known,
+            homes,
+            tests: Vec::new(),
+            open: Vec::new(),
+            fuel: FUEL,
+        }
     }
 
     /// Tests that together make `ok` true throughout the loop.
     pub fn implying(mut self, ok: Term) -> Option<Vec<Expr>> {
         match (self.invariant(ok), self.known.comparison(ok, true)) {
             (Some(ok), _) => self.tests.push(ok),
-            (None, Some((op @ (BinaryOp::Lt | BinaryOp::Le), low, high))) if self.known.terms.scalar(low) == Scalar::U64 => {
+            (None, Some((op @ (BinaryOp::Lt | BinaryOp::Le), low, high)))
+                if self.known.terms.scalar(low) == Scalar::U64 =>
+            {
                 let most = self.span(low)?.high;
-                let least = self.invariant(high).or_else(|| Some(self.span(high)?.low))?;
+                let least = self
+                    .invariant(high)
+                    .or_else(|| Some(self.span(high)?.low))?;
                 self.tests.push(most.binary(op, &least));
             }
             _ => return None,
@@ -58,12 +68,17 @@ impl<'a> Guard<'a> {
 
     /// Tests that together keep each of `terms` far from wrapping.
     pub fn bounding(mut self, terms: [Term; 2]) -> Option<Vec<Expr>> {
-        terms.into_iter().try_for_each(|term| self.span(term).map(drop))?;
+        terms
+            .into_iter()
+            .try_for_each(|term| self.span(term).map(drop))?;
         self.finish()
     }
 
     fn finish(self) -> Option<Vec<Expr>> {
-        self.tests.iter().all(|test| test.known() != Some(0)).then_some(self.tests)
+        self.tests
+            .iter()
+            .all(|test| test.known() != Some(0))
+            .then_some(self.tests)
     }
 
     /// The term as an expression for before the loop, if it doesn't change in it.
@@ -75,12 +90,27 @@ impl<'a> Guard<'a> {
             _ if self.homes.contains_key(&term) => return self.homes.get(&term).cloned(),
             Op::Unknown | Op::Parts => return None,
             // Outside the loop, the divisor has not been checked.
-            Op::Binary(BinaryOp::Div | BinaryOp::Rem) | Op::DivCeil if self.known.terms.known(info.args[1]) <= Some(0) => return None,
+            Op::Binary(BinaryOp::Div | BinaryOp::Rem) | Op::DivCeil
+                if self.known.terms.known(info.args[1]) <= Some(0) =>
+            {
+                return None;
+            }
             _ => {}
         }
-        let mut args = info.args.iter().map(|&arg| self.invariant(arg)).collect::<Option<Vec<_>>>()?.into_iter();
+        let mut args = info
+            .args
+            .iter()
+            .map(|&arg| self.invariant(arg))
+            .collect::<Option<Vec<_>>>()?
+            .into_iter();
         let is_logic = matches!(info.op, Op::And | Op::Or);
-        Some(info.shape.map(|old| if is_logic && old.known().is_some() { old.clone() } else { args.next().unwrap_or_else(|| old.clone()) }))
+        Some(info.shape.map(|old| {
+            if is_logic && old.known().is_some() {
+                old.clone()
+            } else {
+                args.next().unwrap_or_else(|| old.clone())
+            }
+        }))
     }
 
     /// Bounds that lie within the term's type.
@@ -100,7 +130,9 @@ impl<'a> Guard<'a> {
 
     fn leaf(&mut self, value: Expr) -> Span {
         let (wide, (least, greatest)) = (value.cast(Scalar::U64), value.scalar().limits());
-        let within = value.known().map_or((least, greatest), |known| (known, known));
+        let within = value
+            .known()
+            .map_or((least, greatest), |known| (known, known));
         if within.1 > LEAF {
             self.tests.push(value.at_most(&value.like(LEAF)));
         }
@@ -108,18 +140,30 @@ impl<'a> Guard<'a> {
             self.tests.push(value.like(-LEAF).at_most(&value));
         }
         let clamp = |bound: i128| bound.clamp(-LEAF, LEAF);
-        Span { low: wide.clone(), high: wide, within: (clamp(within.0), clamp(within.1)) }
+        Span {
+            low: wide.clone(),
+            high: wide,
+            within: (clamp(within.0), clamp(within.1)),
+        }
     }
 
     /// Bounds from the term's operation, tightened by the loops and branches around it.
     fn varying(&mut self, term: Term) -> Option<Span> {
         let own = self.attempt(|this| this.computed(term));
-        let orders: Vec<_> = self.known.orders(term).filter(|order| !order.checked).collect();
+        let orders: Vec<_> = self
+            .known
+            .orders(term)
+            .filter(|order| !order.checked)
+            .collect();
         let mut side = |above: bool| -> Vec<Span> {
             let others = orders.iter().filter(|order| (order.low == term) == above);
             let spans = others.filter_map(|order| match above {
-                true => self.attempt(|this| this.span(order.high)).map(|span| span.plus(&Span::of(-order.gap))),
-                false => self.attempt(|this| this.span(order.low)).map(|span| span.plus(&Span::of(order.gap))),
+                true => self
+                    .attempt(|this| this.span(order.high))
+                    .map(|span| span.plus(&Span::of(-order.gap))),
+                false => self
+                    .attempt(|this| this.span(order.low))
+                    .map(|span| span.plus(&Span::of(order.gap))),
             });
             spans.take(2).chain(own.clone()).collect()
         };
@@ -128,9 +172,17 @@ impl<'a> Guard<'a> {
             below.push(Span::of(0));
         }
         let all = above.iter().chain(&below);
-        let within = all.map(|span| span.within).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
-        let high = above.into_iter().map(|span| span.high).reduce(|a, b| extreme("min", &a, &b))?;
-        let low = below.into_iter().map(|span| span.low).reduce(|a, b| extreme("max", &a, &b))?;
+        let within = all
+            .map(|span| span.within)
+            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
+        let high = above
+            .into_iter()
+            .map(|span| span.high)
+            .reduce(|a, b| extreme("min", &a, &b))?;
+        let low = below
+            .into_iter()
+            .map(|span| span.low)
+            .reduce(|a, b| extreme("max", &a, &b))?;
         Some(Span { low, high, within })
     }
 
@@ -154,31 +206,61 @@ impl<'a> Guard<'a> {
             (Op::Binary(Add), _) => self.span(args[0])?.plus(&self.span(args[1])?),
             (Op::Binary(Sub), _) => {
                 let (a, b) = (self.span(args[0])?, self.span(args[1])?);
-                Span { low: a.low.sub(&b.high), high: a.high.sub(&b.low), within: (a.within.0 - b.within.1, a.within.1 - b.within.0) }
+                Span {
+                    low: a.low.sub(&b.high),
+                    high: a.high.sub(&b.low),
+                    within: (a.within.0 - b.within.1, a.within.1 - b.within.0),
+                }
             }
             (Op::Binary(Mul), _) => {
                 let (a, b) = (self.span(args[0])?, self.span(args[1])?);
                 self.product(a, b)
             }
-            (Op::Binary(Shl), Some(by @ ..32)) => self.span(args[0]).map(|a| self.product(a, Span::of(1 << by)))?,
+            (Op::Binary(Shl), Some(by @ ..32)) => self
+                .span(args[0])
+                .map(|a| self.product(a, Span::of(1 << by)))?,
             (Op::Binary(op @ (Div | Shr)), Some(by @ 1..LEAF)) => {
                 let a = self.span(args[0]).map(|a| self.limit(a, (0, WIDEST)))?;
-                let by = if op == Shr { size(1 << by.min(63)) } else { size(by as usize) };
-                Span { low: a.low.div(&by), high: a.high.div(&by), within: (0, a.within.1.max(0)) }
+                let by = if op == Shr {
+                    size(1 << by.min(63))
+                } else {
+                    size(by as usize)
+                };
+                Span {
+                    low: a.low.div(&by),
+                    high: a.high.div(&by),
+                    within: (0, a.within.1.max(0)),
+                }
             }
             (Op::Binary(op @ (Rem | BitAnd)), _) if scalar.is_unsigned() => {
-                let b = self.span(args[1])?.plus(&Span::of(if op == Rem { -1 } else { 0 }));
-                Span { low: size(0), high: b.high, within: (b.within.0.min(0), b.within.1.max(0)) }
+                let b = self
+                    .span(args[1])?
+                    .plus(&Span::of(if op == Rem { -1 } else { 0 }));
+                Span {
+                    low: size(0),
+                    high: b.high,
+                    within: (b.within.0.min(0), b.within.1.max(0)),
+                }
             }
             (Op::Min | Op::Max, _) => {
-                let (a, b, name) = (self.span(args[0])?, self.span(args[1])?, if op == Op::Min { "min" } else { "max" });
+                let (a, b, name) = (
+                    self.span(args[0])?,
+                    self.span(args[1])?,
+                    if op == Op::Min { "min" } else { "max" },
+                );
                 let within = (a.within.0.min(b.within.0), a.within.1.max(b.within.1));
-                Span { low: extreme(name, &a.low, &b.low), high: extreme(name, &a.high, &b.high), within }
+                Span {
+                    low: extreme(name, &a.low, &b.low),
+                    high: extreme(name, &a.high, &b.high),
+                    within,
+                }
             }
             // A wider index that comes from data is seldom meant to reach the end of its type.
-            _ if matches!(scalar, Scalar::U8 | Scalar::Bool) => {
-                Span { high: size(scalar.limits().1 as usize), within: scalar.limits(), ..Span::of(0) }
-            }
+            _ if matches!(scalar, Scalar::U8 | Scalar::Bool) => Span {
+                high: size(scalar.limits().1 as usize),
+                within: scalar.limits(),
+                ..Span::of(0)
+            },
             _ => return None,
         };
         let (least, greatest) = scalar.limits();
@@ -186,11 +268,19 @@ impl<'a> Guard<'a> {
     }
 
     fn product(&mut self, a: Span, b: Span) -> Span {
-        let (small, large) = if a.within.1 <= b.within.1 { (a, b) } else { (b, a) };
+        let (small, large) = if a.within.1 <= b.within.1 {
+            (a, b)
+        } else {
+            (b, a)
+        };
         let small = self.limit(small, (0, 1 << 30));
         let large = self.limit(large, (0, WIDEST / small.within.1.max(1)));
         let within = (0, small.within.1 * large.within.1);
-        Span { low: small.low.mul(&large.low), high: small.high.mul(&large.high), within }
+        Span {
+            low: small.low.mul(&large.low),
+            high: small.high.mul(&large.high),
+            within,
+        }
     }
 
     /// Tests that both bounds are within `limits`, where that isn't sure already.
@@ -199,20 +289,29 @@ impl<'a> Guard<'a> {
         // An empty loop may have its bounds crossed, so each is tested on both sides.
         for bound in [&span.low, &span.high] {
             if span.within.0 < least {
-                self.tests.push(integer(Scalar::I64, least).at_most(&signed(bound)));
+                self.tests
+                    .push(integer(Scalar::I64, least).at_most(&signed(bound)));
             }
             if span.within.1 > greatest {
-                self.tests.push(signed(bound).at_most(&integer(Scalar::I64, greatest)));
+                self.tests
+                    .push(signed(bound).at_most(&integer(Scalar::I64, greatest)));
             }
         }
         let clamp = |bound: i128| bound.clamp(least, greatest);
-        Span { within: (clamp(span.within.0), clamp(span.within.1)), ..span }
+        Span {
+            within: (clamp(span.within.0), clamp(span.within.1)),
+            ..span
+        }
     }
 }
 
 impl Span {
     fn of(value: i128) -> Span {
-        Span { low: integer(Scalar::U64, value), high: integer(Scalar::U64, value), within: (value, value) }
+        Span {
+            low: integer(Scalar::U64, value),
+            high: integer(Scalar::U64, value),
+            within: (value, value),
+        }
     }
 
     fn plus(&self, other: &Span) -> Span {
@@ -220,8 +319,15 @@ impl Span {
             Some(negative @ ..0) => a.sub(&size(-negative as usize)),
             _ => a.add(b),
         };
-        let within = (self.within.0 + other.within.0, self.within.1 + other.within.1);
-        Span { low: add(&self.low, &other.low), high: add(&self.high, &other.high), within }
+        let within = (
+            self.within.0 + other.within.0,
+            self.within.1 + other.within.1,
+        );
+        Span {
+            low: add(&self.low, &other.low),
+            high: add(&self.high, &other.high),
+            within,
+        }
     }
 }
 
@@ -229,7 +335,13 @@ impl Span {
 fn extreme(name: &str, a: &Expr, b: &Expr) -> Expr {
     let (a, b) = (a.cast(Scalar::I64), b.cast(Scalar::I64));
     match (a.known(), b.known()) {
-        (Some(x), Some(y)) => if (x < y) == (name == "min") { a } else { b },
+        (Some(x), Some(y)) => {
+            if (x < y) == (name == "min") {
+                a
+            } else {
+                b
+            }
+        }
         _ => helper(name, a.ty.clone(), [a.clone(), b]),
     }
     .cast(Scalar::U64)

@@ -22,11 +22,19 @@ const MAX_TESTS: usize = 96;
 pub fn eliminate(module: &mut Module) {
     let mut waits = Vec::new();
     for function in &mut module.functions {
-        let mut walker = Walker { vars: &module.vars, waits: &waits, borrowed: ir::borrowed(&function.body), ..Walker::default() };
+        let mut walker = Walker {
+            vars: &module.vars,
+            waits: &waits,
+            borrowed: ir::borrowed(&function.body),
+            ..Walker::default()
+        };
         walker.known.block = module.block;
         for &param in &function.params {
             let term = walker.declare(param, None);
-            walker.known.lengths.extend(module.lengths.contains(&param).then_some(term));
+            walker
+                .known
+                .lengths
+                .extend(module.lengths.contains(&param).then_some(term));
         }
         walker.block(&mut function.body);
         waits.push(walker.may_wait(&function.body));
@@ -35,20 +43,33 @@ pub fn eliminate(module: &mut Module) {
 
 /// The sites of the checks that run on each turn of a loop, where every guard holds.
 pub fn in_loops(module: &Module) -> BTreeSet<usize> {
-    fn collect(module: &Module, block: &[Stmt], in_loop: bool, seen: &mut HashSet<(usize, bool)>, sites: &mut BTreeSet<usize>) {
+    fn collect(
+        module: &Module,
+        block: &[Stmt],
+        in_loop: bool,
+        seen: &mut HashSet<(usize, bool)>,
+        sites: &mut BTreeSet<usize>,
+    ) {
         for stmt in block {
             match stmt {
-                Stmt::Check(ok, site, _) if in_loop && ok.known().is_none() => _ = sites.insert(*site),
+                Stmt::Check(ok, site, _) if in_loop && ok.known().is_none() => {
+                    _ = sites.insert(*site)
+                }
                 Stmt::Call(_, Callee::Function(index), _) if seen.insert((*index, in_loop)) => {
                     collect(module, &module.functions[*index].body, in_loop, seen, sites);
                 }
                 Stmt::Guarded(_, fast, _) => collect(module, fast, in_loop, seen, sites),
-                _ => stmt.blocks().for_each(|inner| collect(module, inner, in_loop || stmt.is_loop(), seen, sites)),
+                _ => stmt.blocks().for_each(|inner| {
+                    collect(module, inner, in_loop || stmt.is_loop(), seen, sites)
+                }),
             }
         }
     }
     let mut sites = BTreeSet::new();
-    let kernel = module.functions.last().map_or(&[][..], |kernel| &kernel.body);
+    let kernel = module
+        .functions
+        .last()
+        .map_or(&[][..], |kernel| &kernel.body);
     collect(module, kernel, false, &mut HashSet::new(), &mut sites);
     sites
 }
@@ -85,7 +106,9 @@ impl Walker<'_> {
     }
 
     fn term(&mut self, expr: &Expr) -> Term {
-        self.known.terms.of(expr, &|part| self.values.get(&part.var()?).copied())
+        self.known
+            .terms
+            .of(expr, &|part| self.values.get(&part.var()?).copied())
     }
 
     /// Gives a variable a value, or one that is unknown.
@@ -94,7 +117,8 @@ impl Walker<'_> {
             Some(value) => self.term(value),
             None => self.known.terms.unknown(&self.variable(var)),
         };
-        if var.class == Class::Fixed || var.class == Class::Mutable && !self.borrowed.contains(&var) {
+        if var.class == Class::Fixed || var.class == Class::Mutable && !self.borrowed.contains(&var)
+        {
             self.values.insert(var, term);
         }
         term
@@ -132,7 +156,10 @@ impl Walker<'_> {
         match stmt {
             Stmt::Let(var, value) => _ = self.declare(*var, value.as_ref()),
             Stmt::Call(Some(result), ..) => _ = self.declare(*result, None),
-            Stmt::Assign(place, value) if place.var().is_some() => place.var().into_iter().for_each(|var| _ = self.set(var, Some(value))),
+            Stmt::Assign(place, value) if place.var().is_some() => place
+                .var()
+                .into_iter()
+                .for_each(|var| _ = self.set(var, Some(value))),
             Stmt::Assign(..) | Stmt::Ptx(..) => self.forget_assigned(stmt),
             Stmt::Check(ok, site, _) if ok.known().is_none() => return self.check(ok, *site),
             Stmt::If(..) => self.branch(stmt),
@@ -165,18 +192,30 @@ impl Walker<'_> {
     }
 
     fn branch(&mut self, stmt: &mut Stmt) {
-        let Stmt::If(test, then, otherwise) = stmt else { return };
+        let Stmt::If(test, then, otherwise) = stmt else {
+            return;
+        };
         let test = self.term(test);
         let ends = [leaves(then), leaves(otherwise)];
-        let before: Vec<_> = self.scope.iter().filter(|var| var.class == Class::Mutable).map(|var| (*var, self.values.get(var).copied())).collect();
+        let before: Vec<_> = self
+            .scope
+            .iter()
+            .filter(|var| var.class == Class::Mutable)
+            .map(|var| (*var, self.values.get(var).copied()))
+            .collect();
         for (arm, holds) in [(then, true), (otherwise, false)] {
-            self.hoisting.iter_mut().for_each(|hoisting| hoisting.path.push((test, holds)));
+            self.hoisting
+                .iter_mut()
+                .for_each(|hoisting| hoisting.path.push((test, holds)));
             self.scoped(|this| {
                 this.known.assume(test, holds, false);
                 this.block(arm);
             });
-            self.hoisting.iter_mut().for_each(|hoisting| _ = hoisting.path.pop());
-            self.values.extend(before.iter().filter_map(|&(var, term)| Some((var, term?))));
+            self.hoisting
+                .iter_mut()
+                .for_each(|hoisting| _ = hoisting.path.pop());
+            self.values
+                .extend(before.iter().filter_map(|&(var, term)| Some((var, term?))));
         }
         self.forget_assigned(stmt);
         if ends[0] != ends[1] {
@@ -188,7 +227,10 @@ impl Walker<'_> {
     fn may_wait(&self, block: &[Stmt]) -> bool {
         ir::any(block, &|stmt| match stmt {
             Stmt::Call(_, Callee::Function(index), _) => self.waits[*index],
-            other => matches!(other, Stmt::Call(_, Callee::Collective(..), _) | Stmt::Ptx(..)),
+            other => matches!(
+                other,
+                Stmt::Call(_, Callee::Collective(..), _) | Stmt::Ptx(..)
+            ),
         })
     }
 
@@ -197,10 +239,22 @@ impl Walker<'_> {
             return self.enter(stmt);
         }
         let at_start = self.values.clone();
-        let homes = self.scope.iter().rev().filter_map(|var| Some((*self.values.get(var)?, self.variable(*var))));
-        self.hoisting = Some(Hoisting { homes: homes.collect(), ..Hoisting::default() });
+        let homes = self
+            .scope
+            .iter()
+            .rev()
+            .filter_map(|var| Some((*self.values.get(var)?, self.variable(*var))));
+        self.hoisting = Some(Hoisting {
+            homes: homes.collect(),
+            ..Hoisting::default()
+        });
         self.enter(stmt);
-        let Hoisting { tests, sites, steps, .. } = self.hoisting.take().unwrap_or_default();
+        let Hoisting {
+            tests,
+            sites,
+            steps,
+            ..
+        } = self.hoisting.take().unwrap_or_default();
         let mut fast = vec![stmt.clone()];
         if !sites.is_empty() {
             strip(&mut fast, &sites, &steps);
@@ -218,14 +272,20 @@ impl Walker<'_> {
         ir::walk_mut(&mut slow, &mut |stmt| {
             if let Stmt::For(counter, _) = stmt {
                 // A loop that is unrolled all the way may index an array that lives in registers.
-                counter.unroll = counter.unroll.or(counter.end.known().is_none().then_some(1));
+                counter.unroll = counter
+                    .unroll
+                    .or(counter.end.known().is_none().then_some(1));
             }
         });
         *stmt = Stmt::Guarded(all_of(&tests), fast, slow);
     }
 
     fn enter(&mut self, stmt: &mut Stmt) {
-        let bounds = if let Stmt::For(counter, _) = stmt { Some([self.term(&counter.start), self.term(&counter.end)]) } else { None };
+        let bounds = if let Stmt::For(counter, _) = stmt {
+            Some([self.term(&counter.start), self.term(&counter.end)])
+        } else {
+            None
+        };
         self.forget_assigned(stmt);
         self.scoped(|this| match (stmt, bounds) {
             (Stmt::For(counter, body), Some([start, end])) => {
@@ -241,9 +301,16 @@ impl Walker<'_> {
 
     /// Lets a loop add its step plainly where the sum can't wrap.
     fn step(&mut self, counter: &mut Counter, end: Term) {
-        let Some(step) = counter.step.as_ref().filter(|_| counter.may_wrap && counter.end.ty == Ty::USIZE) else { return };
+        let Some(step) = counter
+            .step
+            .as_ref()
+            .filter(|_| counter.may_wrap && counter.end.ty == Ty::USIZE)
+        else {
+            return;
+        };
         let step = self.term(step);
-        counter.may_wrap = self.known.range_of(end).1 + self.known.range_of(step).1 > u64::MAX.into();
+        counter.may_wrap =
+            self.known.range_of(end).1 + self.known.range_of(step).1 > u64::MAX.into();
         if let Some(hoisting) = self.hoisting.as_mut().filter(|_| counter.may_wrap)
             && let Some(tests) = Guard::new(&self.known, &hoisting.homes).bounding([end, step])
             && hoisting.add(&self.known, tests)
@@ -259,14 +326,18 @@ impl Hoisting {
     fn add(&mut self, known: &Knowledge, mut tests: Vec<Expr>) -> bool {
         tests.retain(|test| test.known().is_none() && !self.tests.contains(test));
         let branches = self.path.iter().filter_map(|&(test, holds)| {
-            Guard::new(known, &self.homes).invariant(test).map(|test| if holds { test.not() } else { test })
+            Guard::new(known, &self.homes)
+                .invariant(test)
+                .map(|test| if holds { test.not() } else { test })
         });
         let passed_by = branches.reduce(|a, b| a.or(&b));
         if self.tests.len() + tests.len() > MAX_TESTS {
             return false;
         }
         for test in tests {
-            let test = passed_by.as_ref().map_or(test.clone(), |passed_by| passed_by.or(&test));
+            let test = passed_by
+                .as_ref()
+                .map_or(test.clone(), |passed_by| passed_by.or(&test));
             if !self.tests.contains(&test) {
                 self.tests.push(test);
             }
@@ -281,7 +352,8 @@ fn strip(block: &mut Block, sites: &HashSet<usize>, steps: &HashSet<Label>) {
         if let Stmt::For(counter, _) = stmt {
             counter.may_wrap &= !steps.contains(&counter.label);
         }
-        stmt.blocks_mut().for_each(|inner| strip(inner, sites, steps));
+        stmt.blocks_mut()
+            .for_each(|inner| strip(inner, sites, steps));
     }
 }
 
@@ -289,6 +361,9 @@ fn strip(block: &mut Block, sites: &HashSet<usize>, steps: &HashSet<Label>) {
 fn leaves(block: &[Stmt]) -> bool {
     match block.iter().rfind(|stmt| !matches!(stmt, Stmt::At(_))) {
         Some(Stmt::Check(ok, ..)) => ok.known() == Some(0),
-        last => matches!(last, Some(Stmt::Break(_) | Stmt::Continue(_) | Stmt::Return(_))),
+        last => matches!(
+            last,
+            Some(Stmt::Break(_) | Stmt::Continue(_) | Stmt::Return(_))
+        ),
     }
 }

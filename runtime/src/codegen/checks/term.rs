@@ -49,7 +49,11 @@ impl std::ops::Index<Term> for Terms {
 impl Terms {
     /// A new term, equal to no other.
     pub fn unknown(&mut self, shape: &Expr) -> Term {
-        self.all.push(Info { op: Op::Unknown, args: Vec::new(), shape: shape.clone() });
+        self.all.push(Info {
+            op: Op::Unknown,
+            args: Vec::new(),
+            shape: shape.clone(),
+        });
         self.all.len() - 1
     }
 
@@ -58,16 +62,29 @@ impl Terms {
         if let Some(term) = variable(expr) {
             return term;
         }
-        let Some(op) = operation(expr) else { return self.unknown(expr) };
-        let operands = expr.operands().filter(|operand| !matches!(op, Op::And | Op::Or) || operand.known().is_none());
+        let Some(op) = operation(expr) else {
+            return self.unknown(expr);
+        };
+        let operands = expr
+            .operands()
+            .filter(|operand| !matches!(op, Op::And | Op::Or) || operand.known().is_none());
         let args: Vec<_> = operands.map(|operand| self.of(operand, variable)).collect();
-        if let (Op::Field(index), Op::Parts) = (op, args.first().map_or(Op::Unknown, |&base| self[base].op)) {
+        if let (Op::Field(index), Op::Parts) =
+            (op, args.first().map_or(Op::Unknown, |&base| self[base].op))
+        {
             return self[args[0]].args[index];
         }
         let next = self.all.len();
-        let term = *self.numbers.entry((op, args.clone(), expr.ty.scalar())).or_insert(next);
+        let term = *self
+            .numbers
+            .entry((op, args.clone(), expr.ty.scalar()))
+            .or_insert(next);
         if term == next {
-            self.all.push(Info { op, args, shape: expr.clone() });
+            self.all.push(Info {
+                op,
+                args,
+                shape: expr.clone(),
+            });
         }
         term
     }
@@ -99,11 +116,13 @@ fn operation(expr: &Expr) -> Option<Op> {
         Node::Cast(_) if expr.ty.scalar().is_some() => Op::Cast,
         Node::Unary(UnaryOp::Not, _) if expr.scalar() == Scalar::Bool => Op::Not,
         Node::Field(_, index) => Op::Field(*index),
-        Node::Select(_, then, otherwise) => match (expr.ty.scalar()?, then.known(), otherwise.known()) {
-            (Scalar::Bool, None, Some(0)) => Op::And,
-            (Scalar::Bool, Some(1), None) => Op::Or,
-            _ => Op::Select,
-        },
+        Node::Select(_, then, otherwise) => {
+            match (expr.ty.scalar()?, then.known(), otherwise.known()) {
+                (Scalar::Bool, None, Some(0)) => Op::And,
+                (Scalar::Bool, Some(1), None) => Op::Or,
+                _ => Op::Select,
+            }
+        }
         Node::Helper(name, _) if name.starts_with("ks_min_") => Op::Min,
         Node::Helper(name, _) if name.starts_with("ks_max_") => Op::Max,
         Node::Helper(name, _) if name.starts_with("ks_div_ceil_") => Op::DivCeil,

@@ -143,14 +143,15 @@ impl Lower {
 
     fn bind(&mut self, id: BindingId, value: Value) -> Flow<()> {
         let tree::Binding(name, mutable) = self.frame.definition.tree.bindings[id];
-        let shared = |expr: &Expr| match &*expr.node {
-            Node::Address(place) => place.var().filter(|var| var.class == Class::Shared),
-            _ => None,
-        };
+        // What was made without a name takes that of the first binding that it gets.
         if let Value::Data(expr) = &value
-            && let Some(array) = shared(expr).filter(|var| self.module.vars[var.id].0.is_empty())
+            && let Some(var) = expr
+                .var()
+                .filter(|_| !mutable)
+                .or(expr.pointee().filter(|var| var.class == Class::Shared))
+            && matches!(&*self.module.vars[var.id].0, "" | "t")
         {
-            self.module.vars[array.id].0 = name.to_owned();
+            self.module.vars[var.id].0 = name.to_owned();
         }
         self.frame.bindings[id] = Some(match value {
             Value::Data(expr) if mutable => self.declare(name, Class::Mutable, expr).into(),

@@ -294,6 +294,7 @@ fn literal(scalar: Scalar, bits: u64) -> (String, Binds) {
     let text = match scalar {
         Scalar::Bool => (bits != 0).to_string(),
         Scalar::U32 => format!("{value}u"),
+        Scalar::U64 if value >> 32 != 0 => format!("{value:#x}ull"),
         Scalar::U64 => format!("{value}ull"),
         // C reads the least value as the negation of one that doesn't fit.
         Scalar::I32 | Scalar::I64 if value == scalar.limits().0 => {
@@ -329,7 +330,9 @@ fn literal(scalar: Scalar, bits: u64) -> (String, Binds) {
 /// False for a float that has no literal.
 pub fn is_constant_in_c(value: &Expr) -> bool {
     match (&*value.node, value.scalar()) {
-        (&Node::Bits(bits), scalar @ (Scalar::F32 | Scalar::F64)) => float_value(scalar, bits).is_finite(),
+        (&Node::Bits(bits), scalar @ (Scalar::F32 | Scalar::F64)) => {
+            float_value(scalar, bits).is_finite()
+        }
         _ => true,
     }
 }

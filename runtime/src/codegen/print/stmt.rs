@@ -159,7 +159,9 @@ impl Printer<'_> {
                 format!("{} = {value};", self.declaration(*var, ""))
             }
             Stmt::Assign(place, value) => self.assignment(place, value),
-            Stmt::If(test, then, otherwise) | Stmt::Guarded(test, then, otherwise) => return self.branch(test, then, otherwise),
+            Stmt::If(test, then, otherwise) | Stmt::Guarded(test, then, otherwise) => {
+                return self.branch(test, then, otherwise);
+            }
             Stmt::Block(label, body) => {
                 self.plain("{");
                 self.depth += 1;
@@ -167,7 +169,9 @@ impl Printer<'_> {
                 let exit = self.land("exit", *label);
                 return self.close(&format!("}}{exit}"));
             }
-            Stmt::Loop(label, body) => return self.repeat(*label, "for (;; ks_spin())".to_owned(), body),
+            Stmt::Loop(label, body) => {
+                return self.repeat(*label, "for (;; ks_spin())".to_owned(), body);
+            }
             Stmt::For(counter, body) => {
                 let header = self.counter(counter);
                 return self.repeat(counter.label, header, body);
