@@ -63,6 +63,7 @@ pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
                      body: TokenStream| {
         quote! {
             #[automatically_derived]
+            #[diagnostic::do_not_recommend]
             #unsafety impl #impl_generics __ks::#name_of_trait for #name #type_generics
             where #(#predicates,)* #bounds
             { #body }

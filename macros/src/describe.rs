@@ -8,19 +8,13 @@ use syn::{Block, GenericParam, Item, Stmt};
 
 use crate::errors::Errors;
 use crate::lower::{Lowerer, option};
-use crate::signature::{Signature, ungroup};
+use crate::signature::{Role, Signature, slice_element, ungroup};
 use crate::tokens::{runtime, text};
 
 /// An expression of type `Definition`. After an error it is a stub, so that no second error follows.
 pub fn definition(signature: &Signature, mut body: Block, errors: &mut Errors) -> TokenStream {
-    let errors_before = errors.count();
     let items = hoist_items(&mut body, errors);
-    let own_name = if signature.is_free {
-        text(&signature.name)
-    } else {
-        String::new()
-    };
-    let mut lower = Lowerer::new(own_name, body.brace_token.span.open(), errors);
+    let mut lower = Lowerer::new(signature, body.brace_token.span.open(), errors);
     let at = lower.at(signature.name.span());
 
     // The signature's types are named outside the block that has the body's items, as in Rust.
@@ -32,7 +26,10 @@ pub fn definition(signature: &Signature, mut body: Block, errors: &mut Errors) -
     };
     for (pat, ty) in &signature.params {
         let slot = typed_slot(&mut lower, ty);
-        let fact = (!signature.is_closure(ty)).then(|| lower.type_fact(&slot));
+        let fact = match signature.role {
+            Role::Kernel => Some(lower.fact(ty.span(), stored(ty))),
+            _ => (!signature.is_closure(ty)).then(|| lower.type_fact(&slot)),
+        };
         let mut pat = pat.clone();
         let (tree, fact) = (lower.parameter(&mut pat), option(fact));
         let read_only = matches!(ungroup(ty), syn::Type::Reference(to) if to.mutability.is_none());
@@ -51,7 +48,7 @@ pub fn definition(signature: &Signature, mut body: Block, errors: &mut Errors) -
         file,
         ..
     } = lower;
-    if errors.count() > errors_before {
+    if errors.count() > 0 {
         return quote!(loop {});
     }
     let name = text(&signature.name);
@@ -72,7 +69,7 @@ pub fn definition(signature: &Signature, mut body: Block, errors: &mut Errors) -
     });
     let generics = generics.map(|shown| quote!(::std::string::ToString::to_string(#shown)));
     let witness = quote_spanned!(body.brace_token.span=> { loop {}; #(#bind)* #body });
-    let (runtime, count) = (runtime(), facts.len());
+    let (runtime, count, result_type) = (runtime(), facts.len(), &signature.result);
     quote! {{
         use #runtime::__private as __ks;
         use __ks::{ByName as _, NotByName as _, Owner as _};
@@ -97,7 +94,7 @@ pub fn definition(signature: &Signature, mut body: Block, errors: &mut Errors) -
             #(#hoisted)*
             if false {
                 loop {}
-                __ks::witness(#result_slot, || #witness);
+                __ks::witness(#result_slot, || -> #result_type #witness);
                 #(#probes)*
             }
             let mut __facts = __ks::Facts::new(#count);
@@ -105,6 +102,18 @@ pub fn definition(signature: &Signature, mut body: Block, errors: &mut Errors) -
             __ks::Definition::new(&__TREE, __facts, __generics)
         }
     }}
+}
+
+/// The fact of the type of a kernel's parameter, which comes from the host.
+fn stored(ty: &syn::Type) -> TokenStream {
+    let stored = |ty: &syn::Type| quote_spanned!(ty.span()=> <#ty as __ks::Storable>::__stored());
+    match slice_element(ty).map(stored) {
+        Some(element) => quote!(ty(__ks::Ty::slice(#element))),
+        None => {
+            let value = stored(ty);
+            quote!(ty(#value))
+        }
+    }
 }
 
 /// Takes the items out of a body's outermost block. Constants are read outside the witness, and

@@ -3,10 +3,13 @@
 mod derive;
 mod describe;
 mod device;
+mod equality;
 mod errors;
 mod kernel;
 mod lower;
 mod method;
+mod options;
+mod parse;
 mod signature;
 mod tokens;
 
@@ -15,13 +18,13 @@ use proc_macro::TokenStream;
 /// Makes a function a kernel: calling it gives a `Launch`.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
-    kernel::expand(options.into(), item.into()).into()
+    kernel::expand(options.into(), &item.into()).into()
 }
 
 /// Lets kernels call a function, or the methods or operator of an `impl` block. The host still can.
 #[proc_macro_attribute]
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
-    device::expand(options.into(), item.into()).into()
+    device::expand(options.into(), &item.into()).into()
 }
 
 /// Lets kernels use a struct or an enum.

@@ -11,7 +11,9 @@ use syn::{
 use crate::describe::definition;
 use crate::errors::Errors;
 use crate::lower::is_scalar;
-use crate::signature::{NameLifetimes, Signature, arguments, phantom, split_generics, ungroup};
+use crate::signature::{
+    NameLifetimes, Role, Signature, arguments, phantom, split_generics, ungroup,
+};
 use crate::tokens::{allow_lints, name_hash, runtime};
 
 const BINARY: [&str; 10] = [
@@ -67,16 +69,18 @@ pub fn twins(mut block: ItemImpl, errors: &mut Errors) -> TokenStream {
     });
     let mut associated = AssociatedTypes(associated.collect());
     let (runtime, allow) = (runtime(), allow_lints());
+    let role = if header.trait_path.is_some() {
+        Role::OfTrait
+    } else {
+        Role::Inherent
+    };
     let mut twins = TokenStream::new();
     for item in &mut block.items {
         let ImplItem::Fn(function) = item else {
             continue;
         };
         associated.visit_impl_item_fn_mut(function);
-        let signature = Signature {
-            is_free: false,
-            ..Signature::new(&function.sig, errors)
-        };
+        let signature = Signature::new(&function.sig, role, errors);
         if signature.name == "ne" && operator.is_some() || signature.name == "into" {
             errors.add(
                 &signature.name,

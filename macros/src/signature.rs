@@ -5,13 +5,22 @@ use quote::{format_ident, quote};
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    FnArg, GenericParam, Generics, Ident, Lifetime, Pat, ReturnType, Token, Type, TypeParamBound,
-    WherePredicate, parse_quote, parse_quote_spanned,
+    FnArg, GenericParam, Generics, Ident, Lifetime, Pat, Path, ReturnType, Token, Type,
+    TypeParamBound, WherePredicate, parse_quote, parse_quote_spanned,
 };
 
 use crate::errors::Errors;
 
-#[derive(Clone)]
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Kernel,
+    Helper,
+    /// In an `impl` block of a type's own.
+    Inherent,
+    /// In the `impl` block of a trait.
+    OfTrait,
+}
+
 pub struct Signature {
     pub name: Ident,
     /// The function's own generic parameters. Their bounds are in `predicates`.
@@ -22,13 +31,12 @@ pub struct Signature {
     /// `self` is the first, if there is one.
     pub params: Vec<(Pat, Type)>,
     pub has_self: bool,
-    /// False in an `impl` block.
-    pub is_free: bool,
+    pub role: Role,
     pub result: Type,
 }
 
 impl Signature {
-    pub fn new(signature: &syn::Signature, errors: &mut Errors) -> Signature {
+    pub fn new(signature: &syn::Signature, role: Role, errors: &mut Errors) -> Signature {
         if let Some(token) = &signature.asyncness {
             errors.add(
                 token,
@@ -58,10 +66,11 @@ impl Signature {
                 );
             }
             anonymous.visit_type_mut(&mut ty);
+            NoHeap(errors).visit_type_mut(&mut ty);
             params.push((pat, ty));
         }
         let anonymous = anonymous.0;
-        let result = match &signature.output {
+        let mut result = match &signature.output {
             ReturnType::Type(_, ty) if matches!(**ty, Type::ImplTrait(_) | Type::Never(_)) => {
                 errors.add(
                     ty,
@@ -72,6 +81,7 @@ impl Signature {
             ReturnType::Type(_, ty) => (**ty).clone(),
             ReturnType::Default => parse_quote!(()),
         };
+        NoHeap(errors).visit_type_mut(&mut result);
         let (name, has_self) = (signature.ident.clone(), signature.receiver().is_some());
         Signature {
             name,
@@ -80,8 +90,18 @@ impl Signature {
             predicates,
             params,
             has_self,
-            is_free: true,
+            role,
             result,
+        }
+    }
+
+    /// Whether a call of `path` in the body is a call of this very function.
+    pub fn is_named_by(&self, path: &Path) -> bool {
+        let names: Vec<_> = path.segments.iter().map(|segment| &segment.ident).collect();
+        match (self.role, &names[..]) {
+            (Role::Kernel | Role::Helper, [name]) => **name == self.name,
+            (Role::Inherent, [owner, name]) => *owner == "Self" && **name == self.name,
+            _ => false,
         }
     }
 
@@ -148,6 +168,17 @@ pub fn ungroup(ty: &Type) -> &Type {
     }
 }
 
+/// The `T` of a `&[T]` or a `&mut [T]`.
+pub fn slice_element(ty: &Type) -> Option<&Type> {
+    match ungroup(ty) {
+        Type::Reference(reference) => match ungroup(&reference.elem) {
+            Type::Slice(slice) => Some(&slice.elem),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
 /// The parameters without bounds or defaults, and all the bounds as predicates.
 pub fn split_generics(generics: &Generics) -> (Vec<GenericParam>, Vec<WherePredicate>) {
     let mut predicates: Vec<_> = generics
@@ -194,6 +225,31 @@ pub fn phantom(params: &[GenericParam]) -> TokenStream {
         GenericParam::Const(_) => None,
     });
     quote!(::core::marker::PhantomData<fn() -> (#(#uses,)*)>)
+}
+
+/// Why a kernel can't have what `path` names, if that is one of the standard containers.
+pub fn heap(path: &Path) -> Option<String> {
+    const CONTAINERS: [&str; 5] = ["Vec", "String", "Box", "HashMap", "VecDeque"];
+    let named = |name: &&str| path.segments.iter().any(|segment| segment.ident == name);
+    let name = CONTAINERS.into_iter().find(named)?;
+    Some(format!(
+        "a kernel has no heap, and so no `{name}`; use an array `[T; N]` or a slice `&[T]`"
+    ))
+}
+
+/// Refuses each standard container.
+struct NoHeap<'a>(&'a mut Errors);
+
+impl VisitMut for NoHeap<'_> {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        match ty {
+            Type::Path(named) => match heap(&named.path) {
+                Some(message) => self.0.add(named, message),
+                None => visit_mut::visit_type_mut(self, ty),
+            },
+            _ => visit_mut::visit_type_mut(self, ty),
+        }
+    }
 }
 
 /// Replaces each `impl Trait` with a new type parameter.

@@ -5,11 +5,6 @@ use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::Expr;
 
-/// How deep brackets may nest, and how many prefix operators may follow each other.
-const MAX_NESTING: usize = 64;
-/// How many tokens one statement may have outside its brackets.
-const MAX_RUN: usize = 4096;
-
 /// The path of the runtime crate, whatever the user's manifest calls it.
 pub fn runtime() -> TokenStream {
     let name = match crate_name("kernscope") {
@@ -41,38 +36,6 @@ pub fn name_hash(name: &Ident) -> u64 {
 /// An identifier without its `r#`.
 pub fn text(name: &Ident) -> String {
     syn::ext::IdentExt::unraw(name).to_string()
-}
-
-/// Refuses input that would overflow the parser's stack.
-pub fn check_depth(tokens: TokenStream, depth: usize) -> syn::Result<()> {
-    let (mut operators, mut run) = (0, 0);
-    for token in tokens {
-        let ends_run = match &token {
-            TokenTree::Punct(punct) => matches!(punct.as_char(), ';' | ','),
-            TokenTree::Ident(word) => ["fn", "for", "while", "let"].iter().any(|w| word == w),
-            _ => false,
-        };
-        run = if ends_run { 0 } else { run + 1 };
-        operators = if matches!(token, TokenTree::Punct(_)) {
-            operators + 1
-        } else {
-            0
-        };
-        let problem = if depth + operators > MAX_NESTING {
-            format!(
-                "this is nested more than {MAX_NESTING} deep; move a part to a `#[device]` function"
-            )
-        } else if run > MAX_RUN {
-            format!("this statement is longer than {MAX_RUN} tokens; split it with `let`")
-        } else {
-            if let TokenTree::Group(group) = &token {
-                check_depth(group.stream(), depth + 1)?;
-            }
-            continue;
-        };
-        return Err(syn::Error::new(token.span(), problem));
-    }
-    Ok(())
 }
 
 /// Takes out `#[unroll]`, which rustc doesn't know, and leaves every other token as it is.
@@ -144,6 +107,17 @@ pub fn last_span(mut expr: &Expr) -> Span {
             _ => return span_of(expr.to_token_stream().into_iter().last()),
         };
     }
+}
+
+/// Moves the first and last of `tokens` to those of `like`, so that an error underlines all of that.
+pub fn spanning(tokens: TokenStream, like: impl ToTokens) -> TokenStream {
+    let (mut tokens, like): (Vec<_>, _) = (tokens.into_iter().collect(), like.into_token_stream());
+    if let [first, second, .., last] = &mut tokens[..] {
+        first.set_span(span_of(like.clone().into_iter().next()));
+        second.set_span(first.span());
+        last.set_span(span_of(like.into_iter().last()));
+    }
+    tokens.into_iter().collect()
 }
 
 fn span_of(token: Option<TokenTree>) -> Span {

@@ -34,18 +34,25 @@ pub mod prelude {
     pub use crate::{DeviceType, Float, Integer, Number, Storable, Zeroable};
 }
 
+// No part of the public API: from here, rustc's errors name these without a path.
+#[doc(hidden)]
+pub use __private::{BlockShape, DeviceFunction, DeviceMethod, Operator, Primitive, Shown, op};
+
 /// What the macros' output names. No part of the public API.
 #[doc(hidden)]
 pub mod __private {
     #[cfg(feature = "cli")]
     pub use crate::command::{TestKernel, main as command};
-    pub use crate::lang::facts::{Callee, Definition, Facts, Twin, enum_equality, unshadowed};
+    pub use crate::lang::facts::{
+        BlockShape, Callee, Definition, Facts, Twin, enum_equality, unshadowed,
+    };
+    pub use crate::lang::lookup::*;
     pub use crate::lang::methods::std_twins;
     pub use crate::lang::resolve::*;
     pub use crate::lang::ty::{Data, Kind, Layout, Ty};
     pub use crate::lang::witness::*;
     pub use crate::lang::{DeviceType, Math, Storable, Zeroable, tree};
-    pub use crate::launch::{Instance, Kernel, Listed, launch, read, value, write};
+    pub use crate::launch::{Instance, Kernel, Listed, Slice, Value, launch, read, value, write};
     pub use inventory;
     pub use std::any::type_name;
 }

@@ -5,19 +5,23 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
 use syn::{Expr, ExprPath, Lit, Path, PathArguments, Token};
 
-use super::{Lowerer, call, deref, unwrapped};
-use crate::signature::self_name;
+use super::{Lowerer, deref, located, unwrapped};
+use crate::signature::{Role, heap, self_name};
 use crate::tokens::{first_span, last_span, name_hash, text};
 
 /// Functions that give a constant.
 const CONSTANT: &str = "default size_of align_of";
 /// Functions of the standard library that the runtime has twins for.
 const STD: &str = "min max swap replace from_fn";
-/// Prefixes of kernscope's own functions. A function of the user's may hide one of these.
-const PRELUDE: &str = "atomic_ block_ dynamic_shared fence_ global_id grid_ lane_id load_vector ptx shared \
-    shuffle store_vector sync_ thread_id warp_ drop";
+/// kernscope's own functions, which a function of the user's may hide.
+const PRELUDE: &str = "atomic_add atomic_and atomic_compare_exchange atomic_load atomic_max atomic_min \
+    atomic_or atomic_store atomic_sub atomic_swap atomic_xor block_dim block_id block_max block_min \
+    block_sum dynamic_shared fence_block fence_device global_id grid_dim grid_stride lane_id load_vector \
+    ptx shared shuffle shuffle_down shuffle_up shuffle_xor store_vector sync_threads sync_warp thread_id \
+    warp_all warp_any warp_ballot warp_id warp_max warp_min warp_sum";
 /// Methods that can be called on a number whose type rustc has not settled yet.
 const NUMERIC: &str = "min max clamp clone abs signum floor ceil round trunc fract recip sqrt rsqrt cbrt powi \
     powf pow exp exp2 ln log log2 log10 hypot sin cos tan asin acos atan atan2 sinh cosh tanh erf erfc \
@@ -25,6 +29,8 @@ const NUMERIC: &str = "min max clamp clone abs signum floor ceil round trunc fra
     wrapping_mul saturating_add saturating_sub checked_add checked_sub checked_mul count_ones rotate_left";
 /// Methods that need a heap.
 const ALLOCATING: &str = "collect to_vec to_string to_owned";
+
+const RECURSIVE: &str = "device code can't be recursive; write a loop, with an array as its stack";
 
 fn listed(list: &str, name: &Ident) -> bool {
     list.split_whitespace().any(|word| name == word)
@@ -56,6 +62,11 @@ fn last_name(path: &ExprPath) -> Ident {
     last.map_or_else(|| format_ident!("_"), |last| last.ident.clone())
 }
 
+/// The callee that converts between the types of two slots, and the type that it gives.
+fn conversion(span: Span, to: &Ident, from: &Ident) -> TokenStream {
+    quote_spanned!(span=> __ks::Operator::<__ks::op::From, _>::between(#to, #from), __ks::DeviceType::__ty_of(#to))
+}
+
 impl Lowerer<'_> {
     fn local_path(&mut self, expr: &mut ExprPath) -> Option<TokenStream> {
         if let Some(this) = expr.path.get_ident().filter(|name| *name == "self") {
@@ -69,7 +80,29 @@ impl Lowerer<'_> {
         let Expr::Path(path) = expr else {
             return self.expr(expr);
         };
-        self.local_path(path).unwrap_or_else(|| self.constant(expr))
+        if let Some(local) = self.local_path(path) {
+            return local;
+        }
+        let name = self.hoist_path(path.span(), path, quote!());
+        self.hoisted_constant(name, expr)
+    }
+
+    /// A lone lower-case name may be a misspelt variable. With the same variables in scope, rustc
+    /// words that error as in the user's body, and shows it once.
+    fn hoist_path(&mut self, span: Span, path: &ExprPath, borrow: TokenStream) -> Ident {
+        let name = self.fresh(span);
+        let suspect = path
+            .path
+            .get_ident()
+            .is_some_and(|name| !is_capitalised(name) && !listed(PRELUDE, name));
+        let variables = self
+            .scope
+            .iter()
+            .filter(|_| suspect)
+            .map(|&id| &self.bindings[id].0);
+        self.hoisted
+            .push(quote!(let #name = { #(let #variables = ();)* #borrow #path };));
+        name
     }
 
     /// A callee or an argument, which may be the path of a function.
@@ -92,7 +125,7 @@ impl Lowerer<'_> {
         }
         let (function, name) = (function.clone(), last_name(function));
         // Behind `&mut` it keeps the very type variables that a closure learns its signature from.
-        let item = self.hoist(name.span(), quote!(&mut #function));
+        let item = self.hoist_path(name.span(), &function, quote!(&mut));
         let item = quote_spanned!(name.span()=> (*#item));
         let fact = match function.qself.is_some() || through_type(&function.path) {
             true => self.associated(function, &item, name.span()),
@@ -109,19 +142,22 @@ impl Lowerer<'_> {
         };
         let (name, turbofish) = (last.ident.clone(), std::mem::take(&mut last.arguments));
         // rustc calls an import ambiguous when a macro's item hides one from a glob.
-        if PRELUDE
-            .split_whitespace()
-            .any(|prefix| text(&name).starts_with(prefix))
-        {
-            return quote_spanned!(span=> function(#path::describe #turbofish(#item), &#item));
+        if listed(PRELUDE, &name) {
+            return quote_spanned!(span=> function(#path::describe #turbofish(#item), #item));
         }
-        // An import hides the outer name only in the namespaces where its path leads somewhere.
         let fallback = match listed(STD, &name) {
             true => quote!(__ks::std_twins::#name),
-            false => quote!(__ks::HostFunction),
+            false => quote!(__ks::DeviceFunction),
         };
+        // An import hides the outer name only in the namespaces where its path leads somewhere.
+        // The function keeps a misspelt name from failing in all of them.
+        let spelt = path.get_ident().map(|name| quote!(fn #name() {}));
         quote_spanned! {span=>
-            function({ type __Device = #fallback; { use #path as __Device; __Device::describe #turbofish(#item) } }, &#item)
+            function({
+                use #fallback as __Device;
+                #spelt
+                { use #path as __Device; __Device::describe #turbofish(#item) }
+            }, #item)
         }
     }
 
@@ -153,13 +189,16 @@ impl Lowerer<'_> {
             self.slot(span),
         );
         if last.ident == "from" {
-            return quote_spanned!(span=> from(#owner, #own, #item));
+            let conversion = conversion(span, &owner, &own);
+            return quote_spanned!(span=> from(#owner, #own, #item, #conversion));
         }
         let hash = name_hash(&last.ident);
+        let found = quote_spanned!(span=> __ks::associated::<#hash, _, _, _>(#owner, #own, #item));
         if let PathArguments::AngleBracketed(turbofish) = last.arguments {
-            self.probes.push(quote_spanned!(span=> __ks::twin::<#hash, _, _, _>(#owner, #own, #item).__turbofish #turbofish();));
+            self.probes
+                .push(quote_spanned!(span=> #found.twin().__turbofish #turbofish();));
         }
-        quote_spanned!(span=> associated::<#hash, _, _, _>(#owner, #own, #item, #item))
+        quote_spanned!(span=> callee(__ks::DeviceFunction::callee(#found.tied(#item))))
     }
 
     /// `text_first` lets the first argument be a string literal.
@@ -189,15 +228,7 @@ impl Lowerer<'_> {
             && self.local_path(callee).is_none()
         {
             let (name, path) = (last_name(callee), callee.path.clone());
-            if let Some(heap) = path
-                .segments
-                .iter()
-                .find(|s| listed("Vec String Box HashMap", &s.ident))
-            {
-                let message = format!(
-                    "a kernel has no heap, and so no `{}`; use an array `[T; N]` or a buffer",
-                    heap.ident
-                );
+            if let Some(message) = heap(&path) {
                 return self.refuse(path, message);
             }
             if e.args.is_empty() && listed(CONSTANT, &name) {
@@ -210,14 +241,11 @@ impl Lowerer<'_> {
                 });
                 let fields: Vec<_> = fields.collect();
                 let slot = self.tie(expr, first, last);
-                let (variant, ty) = (self.variant_of(&path, &slot), self.type_fact(&slot));
+                let (variant, ty) = (self.variant_of(&path, &slot, false), self.type_fact(&slot));
                 return quote!(E::Construct(#variant, #ty, &[#(#fields),*], None));
             }
-            if path.is_ident(&self.name) {
-                return self.refuse(
-                    path,
-                    "device code can't be recursive; write a loop, with an array as its stack",
-                );
+            if self.signature.is_named_by(&path) {
+                return self.refuse(path, RECURSIVE);
             }
             text_first = name == "ptx";
         }
@@ -232,6 +260,14 @@ impl Lowerer<'_> {
             return quote!();
         };
         let (name, span) = (e.method.clone(), e.method.span());
+        let on_self = matches!(&*e.receiver, Expr::Path(this) if this.path.is_ident("self"));
+        if on_self
+            && self.signature.role == Role::Inherent
+            && self.signature.has_self
+            && name == self.signature.name
+        {
+            return self.refuse(name, RECURSIVE);
+        }
         let receiver = self.expr(&mut e.receiver);
         if listed(ALLOCATING, &name) {
             return self.refuse(
@@ -240,28 +276,22 @@ impl Lowerer<'_> {
             );
         }
         let (at, args) = (self.at(span), self.arguments(&mut e.args, name == "expect"));
-        let hash = name_hash(&name);
         let fact = if name == "into" {
-            let from = self.see(&mut e.receiver);
-            let to = self.tie(expr, first, last);
-            quote_spanned!(span=> conversion(#to, #from))
-        } else if e.turbofish.is_none() && listed(NUMERIC, &name) {
-            let (mut slot, own) = (self.see(&mut e.receiver), self.slot(span));
-            slot.set_span(slot.span().located_at(span));
-            quote_spanned!(span=> method::<#hash, _, _>(#slot, #own))
+            let from = located(self.see(&mut e.receiver), span);
+            let to = located(self.tie(expr, first, last), span);
+            let conversion = conversion(span, &to, &from);
+            quote_spanned!(span=> conversion(#conversion))
         } else {
-            let (slot, own, inner) = (self.slot(span), self.slot(span), &e.receiver);
-            let proxy = quote_spanned!(span=> proxy::<#hash, _, _>);
-            *e.receiver = deref(
-                first,
-                call(
-                    span,
-                    proxy,
-                    quote_spanned!(span=> #slot, #own, &(#inner)),
-                    span,
-                ),
-            );
-            quote_spanned!(span=> method::<#hash, _, _>(#slot, #own))
+            let (hash, own) = (name_hash(&name), self.slot(span));
+            let slot = if e.turbofish.is_none() && listed(NUMERIC, &name) {
+                located(self.see(&mut e.receiver), span)
+            } else {
+                let (slot, inner) = (self.slot(span), &e.receiver);
+                let proxy = quote_spanned!(span=> __ks::method_on::<#hash, _, _>(#slot, #own, &(#inner)).proxy());
+                *e.receiver = deref(first, Expr::Verbatim(proxy));
+                slot
+            };
+            quote_spanned!(span=> callee(__ks::DeviceMethod::callee(__ks::method::<#hash, _, _>(#slot, #own).found())))
         };
         let fact = self.fact(span, fact);
         quote!(E::Method(#fact, &[#receiver, #(#args),*], #at))

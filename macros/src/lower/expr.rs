@@ -5,7 +5,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, Lit, RangeLimits, Stmt, Type, UnOp, parse_quote_spanned};
 
-use super::{Lowerer, MAX_DEPTH, member_name, option, path, unwrapped};
+use super::{Lowerer, MAX_DEPTH, located, member_name, option, path, unwrapped};
 use crate::signature::ungroup;
 use crate::tokens::{first_span, last_span};
 
@@ -112,8 +112,8 @@ impl Lowerer<'_> {
         self.hoisted_constant(name, expr)
     }
 
-    fn hoisted_constant(&mut self, name: Ident, expr: &mut Expr) -> TokenStream {
-        let fact = self.fact(name.span(), quote_spanned!(name.span()=> constant(&#name)));
+    pub(super) fn hoisted_constant(&mut self, name: Ident, expr: &mut Expr) -> TokenStream {
+        let fact = self.constant_fact(name.span(), &name);
         *expr = path(&name);
         quote!(E::Item(#fact))
     }
@@ -203,10 +203,10 @@ impl Lowerer<'_> {
             UnOp::Not(_) => Ident::new("Not", span),
             _ => return quote!(E::Deref(&#operand)),
         };
-        let slot = self.see(&mut unary.expr);
+        let slot = located(self.see(&mut unary.expr), span);
         let fact = self.fact(
             span,
-            quote_spanned!(span=> operator::<__ks::op::#op, _, ()>(#slot, __ks::slot())),
+            quote_spanned!(span=> callee(__ks::Operator::<__ks::op::#op, ()>::between(#slot, __ks::slot()))),
         );
         quote!(E::Unary(t::UnaryOp::#op, &#operand, #fact))
     }
@@ -219,7 +219,8 @@ impl Lowerer<'_> {
             BinOp::Or(_) => return quote!(E::Or(&#left, &#right)),
             op => operator_name(op),
         };
-        let (l, r) = (self.see(&mut binary.left), self.see(&mut binary.right));
+        let [l, r] =
+            [&mut binary.left, &mut binary.right].map(|side| located(self.see(side), span));
         let op = Ident::new(name, Span::call_site());
         let by_trait = match name {
             "Eq" | "Ne" => "PartialEq".to_owned(),
@@ -227,15 +228,14 @@ impl Lowerer<'_> {
             _ => format!("{name}{}", if assigns { "Assign" } else { "" }),
         };
         let by_trait = Ident::new(&by_trait, span);
+        let callee =
+            quote_spanned!(span=> __ks::Operator::<__ks::op::#by_trait, _>::between(#l, #r));
         let (node, call) = match assigns {
             true => (
                 quote!(Compound),
-                quote_spanned!(span=> compound::<__ks::op::#by_trait, _, _>(#l, #r, #l.__primitive() & #r.__primitive())),
+                quote_spanned!(span=> compound(#callee, #l.__primitive() & #r.__primitive())),
             ),
-            false => (
-                quote!(Binary),
-                quote_spanned!(span=> operator::<__ks::op::#by_trait, _, _>(#l, #r)),
-            ),
+            false => (quote!(Binary), quote_spanned!(span=> callee(#callee))),
         };
         let fact = self.fact(span, call);
         quote!(E::#node(t::BinaryOp::#op, &#left, &#right, #fact, #at))
@@ -270,7 +270,7 @@ impl Lowerer<'_> {
         let fields: Vec<_> = fields.collect();
         let (base, path) = (self.node(literal.rest.as_deref_mut()), literal.path.clone());
         let slot = self.tie(expr, first, last);
-        let (variant, ty) = (self.variant_of(&path, &slot), self.type_fact(&slot));
+        let (variant, ty) = (self.variant_of(&path, &slot, false), self.type_fact(&slot));
         quote!(E::Construct(#variant, #ty, &[#(#fields),*], #base))
     }
 }

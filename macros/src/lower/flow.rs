@@ -196,7 +196,10 @@ impl Lowerer<'_> {
                     return self.refuse(attr, "write `#[unroll]` or `#[unroll(count)]`");
                 }
             };
-            unroll = Some(self.fact(attr.span(), quote!(constant::<usize>(&const { #count }))));
+            unroll = Some(self.constant_fact(
+                attr.span(),
+                quote!(const { let count: usize = #count; count }),
+            ));
         }
         self.attributes(&mut e.attrs);
         let items = self.expr(&mut e.expr);

@@ -100,7 +100,8 @@ impl Lowerer<'_> {
             passed.push(quote!(#name #shown));
         }
         let nest = |(slots, names), (slot, name): &(Ident, Ident)| {
-            (quote!((#slot, #slots)), quote!((#name, #names)))
+            let owned = quote_spanned!(slot.span()=> __ks::Shown::__owned(#slot));
+            (quote!((#owned, #slots)), quote!((#name, #names)))
         };
         let (slots, names) = pairs.iter().rfold((quote!(()), quote!(())), nest);
         let template = format.template;

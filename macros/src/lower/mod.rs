@@ -16,6 +16,7 @@ use syn::{Attribute, Expr, Lifetime, Member};
 pub use call::is_scalar;
 
 use crate::errors::Errors;
+use crate::signature::Signature;
 use crate::tokens::{first_span, last_span, text};
 
 /// How deep expressions may nest. Each operator of a chain is a level.
@@ -23,8 +24,7 @@ const MAX_DEPTH: usize = 256;
 
 pub struct Lowerer<'a> {
     errors: &'a mut Errors,
-    /// The name under which the function could call itself.
-    name: String,
+    signature: &'a Signature,
     pub file: String,
     /// Statements that run before the witness: slots, constants and function items.
     pub hoisted: Vec<TokenStream>,
@@ -53,11 +53,11 @@ struct Target {
 }
 
 impl<'a> Lowerer<'a> {
-    pub fn new(name: String, body: Span, errors: &'a mut Errors) -> Self {
+    pub fn new(signature: &'a Signature, body: Span, errors: &'a mut Errors) -> Self {
         let body = body.unwrap();
         Lowerer {
             errors,
-            name,
+            signature,
             file: body.file(),
             hoisted: Vec::new(),
             facts: Vec::new(),
@@ -105,14 +105,24 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Adds the fact that `call`, a method of `Facts`, makes. An error in it is reported at `span`.
-    fn fact(&mut self, span: Span, call: TokenStream) -> Literal {
+    pub fn fact(&mut self, span: Span, call: TokenStream) -> Literal {
         let facts = Ident::new("__facts", Span::call_site());
         self.facts.push(quote_spanned!(span=> #facts.#call));
         number(self.facts.len() - 1)
     }
 
     pub fn type_fact(&mut self, slot: &Ident) -> Literal {
-        self.fact(slot.span(), quote_spanned!(slot.span()=> type_of(#slot)))
+        self.fact(
+            slot.span(),
+            quote_spanned!(slot.span()=> ty(__ks::DeviceType::__ty_of(#slot))),
+        )
+    }
+
+    fn constant_fact(&mut self, span: Span, value: impl ToTokens) -> Literal {
+        self.fact(
+            span,
+            quote_spanned!(span=> add(__ks::DeviceType::__constant(&#value))),
+        )
     }
 
     /// Ties a new slot to the type of `expr`, which stays a place if it is one.
@@ -178,6 +188,12 @@ impl<'a> Lowerer<'a> {
             }
         }
     }
+}
+
+/// The same variable, for errors that belong at `span`.
+fn located(mut name: Ident, span: Span) -> Ident {
+    name.set_span(name.span().located_at(span));
+    name
 }
 
 fn number(value: usize) -> Literal {

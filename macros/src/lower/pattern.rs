@@ -244,7 +244,7 @@ impl Lowerer<'_> {
             (cx.surround)(quote!(#part)),
             quote!(__ks::see_part(&#name, &#part)),
         ));
-        let fact = self.fact(name.span(), quote_spanned!(name.span()=> constant(&#name)));
+        let fact = self.constant_fact(name.span(), &name);
         quote!(P::Equal(t::Bound::Constant(#fact)))
     }
 
@@ -259,7 +259,7 @@ impl Lowerer<'_> {
                 _ => None,
             },
             Expr::Path(path) => {
-                let fact = self.fact(path.span(), quote!(constant(&#path)));
+                let fact = self.constant_fact(path.span(), &path);
                 return quote!(t::Bound::Constant(#fact));
             }
             _ => None,
@@ -283,13 +283,18 @@ impl Lowerer<'_> {
                     (cx.surround)(quote!(#part)),
                     quote!(__ks::see(#slot, &#part)),
                 ));
-                self.variant_of(path, &slot)
+                self.variant_of(path, &slot, true)
             }
         }
     }
 
     /// Has rustc tell which variant of the slot's type a path names.
-    pub(super) fn variant_of(&mut self, path: &Path, slot: &Ident) -> TokenStream {
+    pub(super) fn variant_of(
+        &mut self,
+        path: &Path,
+        slot: &Ident,
+        in_pattern: bool,
+    ) -> TokenStream {
         if path
             .segments
             .last()
@@ -298,9 +303,13 @@ impl Lowerer<'_> {
             return quote!(t::Variant::Named("Some"));
         }
         let span = slot.span();
+        let arguments = quote_spanned!(span=> #slot, |__v| ::core::matches!(__v, #path { .. }));
         let fact = self.fact(
             span,
-            quote_spanned!(span=> variant(#slot, |__v| ::core::matches!(__v, #path { .. }))),
+            match in_pattern {
+                true => quote_spanned!(span=> variant(#arguments)),
+                false => quote_spanned!(span=> add(__ks::DeviceType::__variant(#arguments))),
+            },
         );
         quote!(t::Variant::Resolved(#fact))
     }

@@ -7,7 +7,7 @@
 use std::any::{type_name, type_name_of_val};
 use std::sync::Arc;
 
-use super::resolve::{Function, Method, Operator, Receiver, Shown, op};
+use super::resolve::Receiver;
 use super::ty::{Data, Ty};
 use super::types::DeviceType;
 use super::witness::Slot;
@@ -39,9 +39,9 @@ impl Definition {
         }
     }
 
-    pub fn block(self, block: impl BlockShape) -> Self {
+    pub fn block(self, block: [usize; 3]) -> Self {
         Definition {
-            block: Some(block.shape()),
+            block: Some(block),
             ..self
         }
     }
@@ -63,18 +63,21 @@ pub trait BlockShape {
     fn shape(self) -> [usize; 3];
 }
 
+#[diagnostic::do_not_recommend]
 impl BlockShape for usize {
     fn shape(self) -> [usize; 3] {
         [self, 1, 1]
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl BlockShape for (usize, usize) {
     fn shape(self) -> [usize; 3] {
         [self.0, self.1, 1]
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl BlockShape for (usize, usize, usize) {
     fn shape(self) -> [usize; 3] {
         self.into()
@@ -111,6 +114,9 @@ pub enum Callee {
 pub type Twin = (&'static str, Callee);
 
 /// The facts of one function. Each method adds one, so that the macro knows their indices.
+///
+/// Bounds that a user's mistake can break are not here: the macro calls the trait itself, so that
+/// rustc's error points at nothing of ours.
 pub struct Facts(Vec<Fact>);
 
 impl Facts {
@@ -118,108 +124,80 @@ impl Facts {
         Facts(Vec::with_capacity(count))
     }
 
-    fn callee(&mut self, callee: fn() -> Callee) {
-        self.0.push(Fact::Callee(callee()));
+    pub fn add(&mut self, fact: Fact) {
+        self.0.push(fact);
     }
 
-    pub fn type_of<T: DeviceType>(&mut self, _: Slot<T>) {
-        self.0.push(Fact::Type(T::__ty()));
+    pub fn ty(&mut self, ty: Ty) {
+        self.add(Fact::Type(ty));
     }
 
-    pub fn constant<T: DeviceType>(&mut self, value: &T) {
-        self.0.push(Fact::Constant(T::__ty(), value.__to_data()));
+    pub fn callee(&mut self, callee: Callee) {
+        self.add(Fact::Callee(callee));
+    }
+
+    pub fn compound(&mut self, callee: Callee, primitive: bool) {
+        self.add(Fact::Compound(callee, primitive));
     }
 
     /// A free function. The twin, found by the same path, may belong to another item.
-    pub fn function<F>(&mut self, twin: Twin, _item: &F) {
+    pub fn function<F>(&mut self, twin: Twin, _item: F) {
         self.twin_of(type_name::<F>(), twin);
     }
 
     fn twin_of(&mut self, item: &'static str, (twin, callee): Twin) {
         let path = |name: &'static str| name.split('<').next().unwrap_or_default();
-        let refusal = || {
-            format!(
-                "`{}` is not a device function; add `#[device]` to it",
-                path(item)
-            )
-        };
-        self.0.push(Fact::Callee(if path(item) == path(twin) {
-            callee
-        } else {
-            Callee::Refused(refusal())
-        }));
-    }
-
-    pub fn method<const NAME: u64, R: Receiver + ?Sized, S>(&mut self, _: Slot<R>, _: Slot<S>)
-    where
-        R::Base: Method<NAME, R, S>,
-    {
-        self.callee(R::Base::callee);
-    }
-
-    /// An associated function. Coercing it to a pointer ties its generic arguments to the twin's.
-    pub fn associated<const NAME: u64, R: Receiver + ?Sized, F, S>(
-        &mut self,
-        _: Slot<R>,
-        _: Slot<S>,
-        _: F,
-        _: <R::Base as Function<NAME, F, S>>::Pointer,
-    ) where
-        R::Base: Function<NAME, F, S>,
-    {
-        self.callee(R::Base::callee);
-    }
-
-    pub fn operator<Op, L: Operator<Op, R> + ?Sized, R: ?Sized>(&mut self, _: Slot<L>, _: Slot<R>) {
-        self.callee(L::callee);
-    }
-
-    pub fn compound<Op, L: Operator<Op, R>, R>(&mut self, _: Slot<L>, _: Slot<R>, primitive: bool) {
-        self.0.push(Fact::Compound(L::callee(), primitive));
+        self.callee(match path(item) {
+            item if item == path(twin) => callee,
+            item => Callee::Refused(format!(
+                "`{item}` is not a device function; add `#[device]` to it"
+            )),
+        });
     }
 
     /// `value.into()`.
-    pub fn conversion<To: Operator<op::From, From> + DeviceType, From>(
-        &mut self,
-        _: Slot<To>,
-        _: Slot<From>,
-    ) {
-        self.0.push(Fact::Callee(match To::callee() {
-            Callee::Primitive => Callee::Builtin("from", To::__ty()),
+    pub fn conversion(&mut self, callee: Callee, to: Ty) {
+        self.callee(match callee {
+            Callee::Primitive => Callee::Builtin("from", to),
             callee => callee,
-        }));
+        });
     }
 
     /// `To::from`, which must be the trait's.
-    pub fn from<To, From, F: Fn(From) -> To>(&mut self, to: Slot<To>, from: Slot<From>, _item: F)
+    pub fn from<To, From, F>(&mut self, _: Slot<To>, _: Slot<From>, _: F, callee: Callee, to: Ty)
     where
-        To: Operator<op::From, From> + DeviceType,
+        F: Fn(From) -> To,
     {
         match type_name::<F>() {
-            name if name.contains("core::convert::From<") => self.conversion(to, from),
-            name => self.0.push(Fact::Callee(Callee::Refused(format!(
+            name if name.contains("core::convert::From<") => self.conversion(callee, to),
+            name => self.callee(Callee::Refused(format!(
                 "`{name}` hides `From::from`; rename it"
-            )))),
+            ))),
         }
     }
 
-    /// Finds the variant that a path names, by trying the path on a value of each.
+    /// The variant in a pattern, which may be matched against a reference.
     pub fn variant<R: Receiver<Base: DeviceType>>(&mut self, _: Slot<R>, is: fn(&R::Base) -> bool) {
-        let ty = R::Base::__ty();
-        let sample = |variant| R::Base::__from_data(&sample(&ty, variant));
-        self.0.push(Fact::Variant(match ty.variants().len() {
-            0 => Some(0),
-            count => (0..count).find(|&variant| sample(variant).is_some_and(|value| is(&value))),
-        }));
+        self.add(variant_where(is));
     }
 
     /// A format string. Rust's own formatter runs it, on the host.
-    pub fn message<A: Arguments>(&mut self, _: A, format: fn(A::Values) -> String) {
+    pub fn message<A: Slots>(&mut self, _: A, format: fn(A::Values) -> String) {
         fn erase<V: DeviceType + 'static>(format: fn(V) -> String) -> Formatter {
             Arc::new(move |data| V::__from_data(data).map(format))
         }
-        self.0.push(Fact::Message(erase(format)));
+        self.add(Fact::Message(erase(format)));
     }
+}
+
+/// Finds the variant that a path names, by trying the path on a value of each.
+pub(super) fn variant_where<T: DeviceType>(is: fn(&T) -> bool) -> Fact {
+    let ty = T::__ty();
+    let named = |&variant: &usize| T::__from_data(&sample(&ty, variant)).is_some_and(|v| is(&v));
+    Fact::Variant(match ty.variants().len() {
+        0 => Some(0),
+        count => (0..count).find(named),
+    })
 }
 
 /// Refuses a trait's method when `Type::name` resolves to another, which only the host has.
@@ -267,14 +245,14 @@ pub fn enum_equality<T: DeviceType + PartialEq>() -> Callee {
 }
 
 /// The slots of a message's arguments, as nested pairs.
-pub trait Arguments {
+pub trait Slots {
     type Values: DeviceType + 'static;
 }
 
-impl Arguments for () {
+impl Slots for () {
     type Values = ();
 }
 
-impl<T: Shown + ?Sized, Rest: Arguments> Arguments for (Slot<T>, Rest) {
-    type Values = (T::Owned, Rest::Values);
+impl<T: DeviceType + 'static, Rest: Slots> Slots for (Slot<T>, Rest) {
+    type Values = (T, Rest::Values);
 }

@@ -4,6 +4,8 @@
 #[allow(missing_docs)]
 pub mod facts;
 #[allow(missing_docs)]
+pub mod lookup;
+#[allow(missing_docs)]
 pub mod methods;
 #[allow(missing_docs)]
 pub mod resolve;

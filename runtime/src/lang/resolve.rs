@@ -4,9 +4,9 @@ use std::marker::PhantomData;
 
 use half::{bf16, f16};
 
-use super::facts::{Callee, Twin};
+use super::facts::Callee;
 use super::types::{DeviceType, for_tuples};
-use super::witness::Slot;
+use super::witness::{Slot, slot};
 
 /// Hashes a method's name into a const argument. The macros have the same function (FNV-1a).
 pub const fn name(name: &str) -> u64 {
@@ -38,22 +38,12 @@ impl<T: Receiver + ?Sized> Receiver for &mut T {
 }
 
 /// A method, called on an `R`. `S` carries the method's own generic arguments.
-#[diagnostic::on_unimplemented(
-    message = "`{R}` has no such method in a kernel",
-    label = "not a device method",
-    note = "put `#[device]` on the `impl` block of a method of your own; docs/language.md lists the built-in ones"
-)]
 pub trait Method<const NAME: u64, R: ?Sized, S> {
     type Proxy: ?Sized;
     fn callee() -> Callee;
 }
 
 /// An associated function, whose item is `F`. `S` carries its own generic arguments.
-#[diagnostic::on_unimplemented(
-    message = "this function can't be called in a kernel",
-    label = "not a device function",
-    note = "put `#[device]` on the `impl` block of a function of your own; docs/language.md lists the built-in ones"
-)]
 pub trait Function<const NAME: u64, F, S> {
     type Pointer;
     fn callee() -> Callee;
@@ -61,12 +51,17 @@ pub trait Function<const NAME: u64, F, S> {
 
 /// An operator or a conversion.
 #[diagnostic::on_unimplemented(
-    message = "a kernel can't apply this to `{Self}` and `{R}`",
+    message = "a kernel can't use `{Op}` on `{Self}`",
     label = "no device implementation",
-    note = "write the `impl` by hand, with `#[device]` on it; in generic code, bound the type by `Number`, `Integer` or `Float`"
+    note = "put `#[device]` on the `impl`; for a derived `PartialEq`, put it above the `#[derive(..)]`",
+    note = "in generic code, bound the type by `Number`, `Integer` or `Float`"
 )]
 pub trait Operator<Op, R: ?Sized> {
     fn callee() -> Callee;
+
+    fn between(_: Slot<Self>, _: Slot<R>) -> Callee {
+        Self::callee()
+    }
 }
 
 /// Names the operators, by their traits.
@@ -109,20 +104,29 @@ pub struct Truth<const VALUE: bool>;
 )]
 pub trait Shown {
     type Owned: DeviceType + 'static;
+
+    #[doc(hidden)]
+    fn __owned(_: Slot<Self>) -> Slot<Self::Owned> {
+        slot()
+    }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Shown + ?Sized> Shown for &T {
     type Owned = T::Owned;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Shown + ?Sized> Shown for &mut T {
     type Owned = T::Owned;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Shown> Shown for Option<T> {
     type Owned = Option<T::Owned>;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Shown, const N: usize> Shown for [T; N] {
     type Owned = [T::Owned; N];
 }
@@ -133,6 +137,7 @@ macro_rules! tuple {
         impl<$($field),*> Receiver for ($($field,)*) {
             type Base = ();
         }
+        #[diagnostic::do_not_recommend]
         impl<$($field: Shown),*> Shown for ($($field,)*) {
             type Owned = ($($field::Owned,)*);
         }
@@ -146,6 +151,7 @@ pub struct ScalarMethods<T>(PhantomData<T>);
 macro_rules! scalars {
     ($($ty:ty)*) => {$(
         impl Builtin for $ty {}
+        #[diagnostic::do_not_recommend]
         impl Shown for $ty {
             type Owned = Self;
         }
@@ -165,6 +171,7 @@ pub trait Primitive {
 
 macro_rules! primitives {
     ($integer:ty, $float:ty: $($ty:ty)*) => {$(
+        #[diagnostic::do_not_recommend]
         impl Primitive for $ty {
             type Integer = $integer;
             type Float = $float;
@@ -192,19 +199,3 @@ pub trait NotByName {
 }
 
 impl<T> NotByName for Slot<T> {}
-
-/// The twin of a function that has none. Using it is a compile error that says so.
-pub enum HostFunction {}
-
-#[diagnostic::on_unimplemented(
-    message = "a kernel can call only `#[device]` functions",
-    label = "not a device function",
-    note = "add `#[device]` to `{Self}`"
-)]
-pub trait DeviceFunction {}
-
-impl HostFunction {
-    pub fn describe(_: impl DeviceFunction) -> Twin {
-        unreachable!("nothing implements the bound")
-    }
-}

@@ -4,7 +4,9 @@ use std::ops::{Range, RangeInclusive};
 
 use half::{bf16, f16};
 
+use super::facts::{Fact, variant_where};
 use super::ty::{Data, Scalar, Ty};
+use super::witness::Slot;
 
 /// A type that kernel code can use: a number, a `bool`, an array, tuple, `Option` or range of such,
 /// a reference or slice, or a struct or enum with `#[derive(DeviceType)]`.
@@ -23,8 +25,7 @@ use super::ty::{Data, Scalar, Ty};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` can't be used in a kernel",
     label = "not a device type",
-    note = "kernels have numbers, `bool`, arrays, slices, tuples, `Option`, and types with `#[derive(DeviceType)]`",
-    note = "to pass a function that is held in a constant, call it from a closure"
+    note = "kernels have numbers of up to 64 bits, `bool`, arrays, slices, tuples, `Option`, and types with `#[derive(DeviceType)]`"
 )]
 pub trait DeviceType: Sized {
     #[doc(hidden)]
@@ -34,6 +35,19 @@ pub trait DeviceType: Sized {
     /// `None` for a type that holds a reference.
     #[doc(hidden)]
     fn __from_data(data: &Data) -> Option<Self>;
+
+    #[doc(hidden)]
+    fn __ty_of(_: Slot<Self>) -> Ty {
+        Self::__ty()
+    }
+    #[doc(hidden)]
+    fn __constant(&self) -> Fact {
+        Fact::Constant(Self::__ty(), self.__to_data())
+    }
+    #[doc(hidden)]
+    fn __variant(_: Slot<Self>, is: fn(&Self) -> bool) -> Fact {
+        variant_where(is)
+    }
 }
 
 /// A type that buffers, shared memory and kernel arguments can hold: a number, a `bool`, a
@@ -58,10 +72,14 @@ pub trait DeviceType: Sized {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` can't be stored in device memory or passed to a kernel",
     label = "not storable",
-    note = "use a number, a `bool`, an array, a fieldless enum or a `#[repr(C)]` struct; the last two need `#[derive(Clone, Copy, DeviceType)]`",
-    note = "a list of values is a slice: `&[T]` or `&mut [T]`"
+    note = "use a number, a `bool`, an array, a fieldless enum or a `#[repr(C)]` struct; the last two need `#[derive(Clone, Copy, DeviceType)]`"
 )]
-pub unsafe trait Storable: DeviceType + Copy + Send + Sync + 'static {}
+pub unsafe trait Storable: DeviceType + Copy + Send + Sync + 'static {
+    #[doc(hidden)]
+    fn __stored() -> Ty {
+        Self::__ty()
+    }
+}
 
 /// A [`Storable`] type for which all-zero bytes are a value.
 ///
@@ -77,6 +95,7 @@ pub unsafe trait Zeroable: Storable {}
 
 macro_rules! scalars {
     ($($ty:ty: $scalar:ident, $to_bits:expr, $from_bits:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
         impl DeviceType for $ty {
             fn __ty() -> Ty {
                 Ty::Scalar(Scalar::$scalar)
@@ -90,8 +109,10 @@ macro_rules! scalars {
             }
         }
         // SAFETY: a scalar has C's layout and is written whole.
+        #[diagnostic::do_not_recommend]
         unsafe impl Storable for $ty {}
         // SAFETY: zero is a value of every scalar.
+        #[diagnostic::do_not_recommend]
         unsafe impl Zeroable for $ty {}
     )*};
 }
@@ -118,6 +139,7 @@ fn elements<T: DeviceType>(elements: &[T]) -> Data {
     Data::Parts(0, elements.iter().map(T::__to_data).collect())
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
     fn __ty() -> Ty {
         Ty::array(T::__ty(), N)
@@ -131,12 +153,15 @@ impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
     }
 }
 // SAFETY: an array is its elements, side by side.
+#[diagnostic::do_not_recommend]
 unsafe impl<T: Storable, const N: usize> Storable for [T; N] {}
 // SAFETY: as above.
+#[diagnostic::do_not_recommend]
 unsafe impl<T: Zeroable, const N: usize> Zeroable for [T; N] {}
 
 macro_rules! references {
     ($($reference:ty: $ty:expr, $to_data:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<T: DeviceType> DeviceType for $reference {
             fn __ty() -> Ty {
                 $ty(T::__ty())
@@ -158,6 +183,7 @@ references! {
     &mut [T]: Ty::slice, elements;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: DeviceType> DeviceType for Option<T> {
     fn __ty() -> Ty {
         Ty::option(T::__ty())
@@ -176,6 +202,7 @@ impl<T: DeviceType> DeviceType for Option<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: DeviceType> DeviceType for Range<T> {
     fn __ty() -> Ty {
         Ty::range(T::__ty(), false)
@@ -188,6 +215,7 @@ impl<T: DeviceType> DeviceType for Range<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: DeviceType> DeviceType for RangeInclusive<T> {
     fn __ty() -> Ty {
         Ty::range(T::__ty(), true)
@@ -217,6 +245,7 @@ pub(super) use for_tuples;
 
 macro_rules! tuple {
     ($($field:ident $index:tt)*) => {
+        #[diagnostic::do_not_recommend]
         impl<$($field: DeviceType),*> DeviceType for ($($field,)*) {
             fn __ty() -> Ty {
                 Ty::tuple([$($field::__ty()),*])

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::resolve::{Function, Method, Receiver};
+use super::resolve::Receiver;
 
 /// Stands for a type that rustc infers.
 pub struct Slot<T: ?Sized>(PhantomData<fn() -> *const T>);
@@ -38,27 +38,10 @@ pub fn see_part<T: Receiver, P: Receiver<Base = T::Base>>(_: &T, _: &P) {}
 
 /// A value for the witness, which never runs.
 pub fn peek<'a, T: ?Sized>(_: Slot<T>) -> &'a T {
-    unreachable!("the witness is dead code")
+    dead()
 }
 
-/// What a method is called on in the witness: the receiver, or a twin that learns the method's own
-/// generic arguments.
-pub fn proxy<'a, const NAME: u64, R: Receiver + ?Sized, S>(
-    _: Slot<R>,
-    _: Slot<S>,
-    _: &'a R,
-) -> &'a <R::Base as Method<NAME, R, S>>::Proxy
-where
-    R::Base: Method<NAME, R, S>,
-{
-    unreachable!("the witness is dead code")
-}
-
-/// The twin of an associated function, to hand it a turbofish.
-pub fn twin<const NAME: u64, R: Receiver + ?Sized, F, S>(_: Slot<R>, _: Slot<S>, _: F) -> S
-where
-    R::Base: Function<NAME, F, S>,
-{
+pub(super) fn dead() -> ! {
     unreachable!("the witness is dead code")
 }
 

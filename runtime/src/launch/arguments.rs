@@ -5,7 +5,7 @@ use std::ptr;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::{Device, Storable};
+use crate::Device;
 
 /// Device memory that a kernel can read as a `&[T]`: a [`Buffer`](crate::Buffer), or a reference,
 /// `Box`, `Rc` or `Arc` of one.
@@ -157,7 +157,7 @@ impl List for Slice<'_> {
 /// An argument passed by value.
 pub struct Value<T>(T);
 
-impl<T: Storable> List for Value<T> {
+impl<T> List for Value<T> {
     type Pointers = [*const c_void; 1];
 
     fn pointers(&self) -> Self::Pointers {
@@ -179,7 +179,7 @@ pub fn write<T, M: Out<T> + ?Sized>(memory: &mut M) -> Slice<'_> {
     M::slice(memory)
 }
 
-/// The argument for a `T`.
-pub fn value<T: Storable>(value: T) -> Value<T> {
+/// The argument for a `T`, which the kernel's definition requires to be `Storable`.
+pub fn value<T>(value: T) -> Value<T> {
     Value(value)
 }

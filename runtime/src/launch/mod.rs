@@ -11,8 +11,8 @@ mod stages;
 use std::ffi::c_void;
 use std::{fmt, ptr, slice};
 
-pub use arguments::{Arguments, In, Out, read, value, write};
-pub(crate) use arguments::{Readable, Slice, Writable};
+pub use arguments::{Arguments, In, Out, Slice, Value, read, value, write};
+pub(crate) use arguments::{Readable, Writable};
 pub use checks::LoopCheck;
 pub use cubin::Cubin;
 pub use grid::{Extent, Grid, IntoGrid};

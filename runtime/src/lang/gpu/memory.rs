@@ -30,6 +30,7 @@ impl<T: ?Sized> Receiver for Shared<T> {
 }
 
 /// To a kernel it is a reference.
+#[diagnostic::do_not_recommend]
 impl<T: ?Sized + 'static> DeviceType for Shared<T>
 where
     for<'a> &'a T: DeviceType,
@@ -116,6 +117,7 @@ impl<T, const N: usize> Receiver for Padded<T, N> {
     type Base = SliceMethods;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: DeviceType, const N: usize> DeviceType for Padded<T, N> {
     fn __ty() -> Ty {
         let fields = vec![("row", <[T; N]>::__ty()), ("spare", T::__ty())];
@@ -131,8 +133,10 @@ impl<T: DeviceType, const N: usize> DeviceType for Padded<T, N> {
 }
 
 // SAFETY: it is a `repr(C)` struct of `T`s.
+#[diagnostic::do_not_recommend]
 unsafe impl<T: Storable, const N: usize> Storable for Padded<T, N> {}
 // SAFETY: as above.
+#[diagnostic::do_not_recommend]
 unsafe impl<T: Zeroable, const N: usize> Zeroable for Padded<T, N> {}
 
 /// Reads `from[start..start + N]`, 16 bytes an instruction where the address allows it.

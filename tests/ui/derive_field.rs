@@ -1,0 +1,8 @@
+use kernscope::prelude::*;
+
+#[derive(DeviceType)]
+struct Named {
+    name: String,
+}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use kernscope::prelude::*;
+
+#[kernel]
+fn show(x: &[f32]) {
+    println!("{x:?}");
+}
+
+fn main() {}

@@ -1,0 +1,8 @@
+use kernscope::prelude::*;
+
+#[kernel]
+fn sort(r: &mut [u32]) {
+    r.sort_unstable();
+}
+
+fn main() {}
