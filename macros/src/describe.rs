@@ -9,10 +9,11 @@ use syn::{Block, GenericParam, Item, Stmt};
 use crate::errors::Errors;
 use crate::lower::{Lowerer, option};
 use crate::signature::{Role, Signature, slice_element, ungroup};
-use crate::tokens::{runtime, text};
+use crate::tokens::{runtime, text, without_hints};
 
 /// An expression of type `Definition`. After an error it is a stub, so that no second error follows.
 pub fn definition(signature: &Signature, mut body: Block, errors: &mut Errors) -> TokenStream {
+    let gate = gate(signature, &body);
     let items = hoist_items(&mut body, errors);
     let mut lower = Lowerer::new(signature, body.brace_token.span.open(), errors);
     let at = lower.at(signature.name.span());
@@ -21,7 +22,7 @@ pub fn definition(signature: &Signature, mut body: Block, errors: &mut Errors) -
     let (mut outer, mut bind, mut params) = (Vec::new(), Vec::new(), Vec::new());
     let mut typed_slot = |lower: &mut Lowerer, ty: &syn::Type| {
         let slot = lower.fresh(ty.span());
-        outer.push(quote!(let #slot = __ks::slot::<#ty>();));
+        outer.push(quote!(let #slot = __gate.slot::<#ty>();));
         slot
     };
     for (pat, ty) in &signature.params {
@@ -34,7 +35,7 @@ pub fn definition(signature: &Signature, mut body: Block, errors: &mut Errors) -
         let (tree, fact) = (lower.parameter(&mut pat), option(fact));
         let read_only = matches!(ungroup(ty), syn::Type::Reference(to) if to.mutability.is_none());
         params.push(quote!(t::Param { pat: #tree, ty: #fact, read_only: #read_only }));
-        bind.push(quote!(let #pat = *__ks::peek(#slot);));
+        bind.push(quote!(let #pat = *#slot.peek();));
     }
     let result_slot = typed_slot(&mut lower, &signature.result);
     let result = lower.type_fact(&result_slot);
@@ -68,9 +69,10 @@ pub fn definition(signature: &Signature, mut body: Block, errors: &mut Errors) -
         GenericParam::Lifetime(_) => None,
     });
     let generics = generics.map(|shown| quote!(::std::string::ToString::to_string(#shown)));
-    let witness = quote_spanned!(body.brace_token.span=> { loop {}; #(#bind)* #body });
-    let (runtime, count, result_type) = (runtime(), facts.len(), &signature.result);
-    quote! {{
+
+    let witness = dead_code(signature, &body, &bind);
+    let (runtime, count) = (runtime(), facts.len());
+    quote! {{ let __gate = #runtime::__private::Gate::<#gate>; {
         use #runtime::__private as __ks;
         use __ks::{ByName as _, NotByName as _, Owner as _};
         use #runtime::Float as _;
@@ -94,14 +96,41 @@ pub fn definition(signature: &Signature, mut body: Block, errors: &mut Errors) -
             #(#hoisted)*
             if false {
                 loop {}
-                __ks::witness(#result_slot, || -> #result_type #witness);
+                __ks::witness(#result_slot, || #witness);
                 #(#probes)*
             }
             let mut __facts = __ks::Facts::new(#count);
             #(#facts;)*
             __ks::Definition::new(&__TREE, __facts, __generics)
         }
-    }}
+    }}}
+}
+
+/// The argument of the witness's `Gate`. A constant can't be generic or have a `self`.
+fn gate(signature: &Signature, body: &Block) -> TokenStream {
+    let is_free = matches!(signature.role, Role::Kernel | Role::Helper);
+    if !is_free || !signature.generics.is_empty() || !signature.anonymous.is_empty() {
+        return quote!(true);
+    }
+    let params = signature.params.iter().map(|(pat, ty)| quote!(#pat: #ty));
+    let body = without_hints(dead_code(signature, body, &[]));
+
+    quote!({ let _ = |#(#params),*| #body; true })
+}
+
+/// The result type and body of a closure that is type-checked, but not borrow-checked.
+fn dead_code(signature: &Signature, body: &Block, first: &[TokenStream]) -> TokenStream {
+    let (result, unsafety) = (
+        &signature.result,
+        signature.unsafety.map(|_| quote!(unsafe)),
+    );
+    // A missing value is for the user's function to report.
+    let has_value = matches!(
+        body.stmts.last(),
+        Some(Stmt::Expr(_, None) | Stmt::Macro(_))
+    );
+    let end = (!has_value).then(|| quote!(; loop {}));
+    quote_spanned!(body.brace_token.span=> -> #result { loop {}; #(#first)* #unsafety #body #end })
 }
 
 /// The fact of the type of a kernel's parameter, which comes from the host.

@@ -32,6 +32,7 @@ pub struct Signature {
     pub params: Vec<(Pat, Type)>,
     pub has_self: bool,
     pub role: Role,
+    pub unsafety: Option<Token![unsafe]>,
     pub result: Type,
 }
 
@@ -91,6 +92,7 @@ impl Signature {
             params,
             has_self,
             role,
+            unsafety: signature.unsafety,
             result,
         }
     }

@@ -8,7 +8,7 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprPath, Lit, Path, PathArguments, Token};
 
-use super::{Lowerer, deref, located, unwrapped};
+use super::{Lowerer, deref, gate, located, parenthesise, unwrapped};
 use crate::signature::{Role, heap, self_name};
 use crate::tokens::{first_span, last_span, name_hash, text};
 
@@ -126,12 +126,14 @@ impl Lowerer<'_> {
         let (function, name) = (function.clone(), last_name(function));
         // Behind `&mut` it keeps the very type variables that a closure learns its signature from.
         let item = self.hoist_path(name.span(), &function, quote!(&mut));
+        let gate = gate(name.span());
+        *expr = Expr::Verbatim(quote_spanned!(name.span()=> (*#gate.pass(#item))));
         let item = quote_spanned!(name.span()=> (*#item));
         let fact = match function.qself.is_some() || through_type(&function.path) {
             true => self.associated(function, &item, name.span()),
             false => self.free_function(function.path, &item, name.span()),
         };
-        *expr = Expr::Verbatim(item);
+
         let fact = self.fact(name.span(), fact);
         quote!(E::Item(#fact))
     }
@@ -278,6 +280,7 @@ impl Lowerer<'_> {
         let (at, args) = (self.at(span), self.arguments(&mut e.args, name == "expect"));
         let fact = if name == "into" {
             let from = located(self.see(&mut e.receiver), span);
+            parenthesise(&mut e.receiver, first);
             let to = located(self.tie(expr, first, last), span);
             let conversion = conversion(span, &to, &from);
             quote_spanned!(span=> conversion(#conversion))
@@ -291,6 +294,7 @@ impl Lowerer<'_> {
                 *e.receiver = deref(first, Expr::Verbatim(proxy));
                 slot
             };
+            parenthesise(&mut e.receiver, first);
             quote_spanned!(span=> callee(__ks::DeviceMethod::callee(__ks::method::<#hash, _, _>(#slot, #own).found())))
         };
         let fact = self.fact(span, fact);

@@ -5,9 +5,11 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, Lit, RangeLimits, Stmt, Type, UnOp, parse_quote_spanned};
 
-use super::{Lowerer, MAX_DEPTH, located, member_name, option, path, unwrapped};
+use super::{Lowerer, MAX_DEPTH, located, member_name, option, parenthesise, path, unwrapped};
 use crate::signature::ungroup;
 use crate::tokens::{first_span, last_span};
+
+const TOO_WIDE: &str = "a kernel's integers have at most 64 bits";
 
 impl Lowerer<'_> {
     pub(super) fn expr(&mut self, expr: &mut Expr) -> TokenStream {
@@ -47,8 +49,8 @@ impl Lowerer<'_> {
             Expr::Group(e) => {
                 let tree = self.expr(&mut e.expr);
                 // rustc ignores invisible delimiters that a macro hands back.
-                let inner = &e.expr;
-                *expr = parse_paren(inner);
+                *expr = std::mem::replace(&mut e.expr, Expr::PLACEHOLDER);
+                parenthesise(expr, first_span(expr));
                 tree
             }
             Expr::Path(_) => self.value(expr),
@@ -122,7 +124,7 @@ impl Lowerer<'_> {
     fn literal(&mut self, expr: &mut Expr, cast_to: Option<&Type>) -> TokenStream {
         let kind = match literal(expr) {
             Some(Lit::Int(n)) if n.suffix().ends_with("128") => {
-                return self.refuse(n, "a kernel's integers have at most 64 bits");
+                return self.refuse(n, TOO_WIDE);
             }
             Some(Lit::Int(n)) if n.suffix().is_empty() => "Integer",
             Some(Lit::Float(n)) if n.suffix().is_empty() => "Float",
@@ -159,6 +161,9 @@ impl Lowerer<'_> {
         let operand = self.cast_operand(&mut cast.expr, &target);
         let slot = match ungroup(&target) {
             Type::Infer(_) => self.tie(expr, first_span(expr), span),
+            Type::Path(wide) if wide.path.is_ident("u128") || wide.path.is_ident("i128") => {
+                return self.refuse(target, TOO_WIDE);
+            }
             Type::Ptr(_) => {
                 return self.refuse(
                     target,
@@ -273,15 +278,6 @@ impl Lowerer<'_> {
         let (variant, ty) = (self.variant_of(&path, &slot, false), self.type_fact(&slot));
         quote!(E::Construct(#variant, #ty, &[#(#fields),*], #base))
     }
-}
-
-fn parse_paren(inner: &Expr) -> Expr {
-    let paren_token = syn::token::Paren(first_span(inner));
-    Expr::Paren(syn::ExprParen {
-        attrs: Vec::new(),
-        paren_token,
-        expr: Box::new(inner.clone()),
-    })
 }
 
 /// The literal that `expr` is, but for parentheses and a minus sign.

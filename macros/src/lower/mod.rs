@@ -101,7 +101,8 @@ impl<'a> Lowerer<'a> {
     }
 
     fn slot(&mut self, span: Span) -> Ident {
-        self.hoist(span, quote_spanned!(span=> __ks::slot()))
+        let gate = gate(span);
+        self.hoist(span, quote_spanned!(span=> #gate.slot()))
     }
 
     /// Adds the fact that `call`, a method of `Facts`, makes. An error in it is reported at `span`.
@@ -129,10 +130,10 @@ impl<'a> Lowerer<'a> {
     fn see(&mut self, expr: &mut Expr) -> Ident {
         let (first, last) = (first_span(expr), last_span(expr));
         let slot = self.slot(first);
-        let borrowed = quote_spanned!(first=> #slot, &(#expr));
+        let borrowed = quote_spanned!(first=> &(#expr));
         *expr = deref(
             first,
-            call(first, quote_spanned!(first=> see), borrowed, last),
+            call(quote_spanned!(first=> #slot.see), borrowed, last),
         );
         slot
     }
@@ -140,12 +141,7 @@ impl<'a> Lowerer<'a> {
     /// Ties a new slot to the type of `expr`, which still learns what type is expected of it.
     fn tie(&mut self, expr: &mut Expr, first: Span, last: Span) -> Ident {
         let slot = self.slot(first);
-        *expr = call(
-            first,
-            quote_spanned!(first=> tie),
-            quote!(#slot, #expr),
-            last,
-        );
+        *expr = call(quote_spanned!(first=> #slot.tie), quote!(#expr), last);
         slot
     }
 
@@ -190,6 +186,10 @@ impl<'a> Lowerer<'a> {
     }
 }
 
+fn gate(at: Span) -> Ident {
+    Ident::new("__gate", Span::call_site().located_at(at))
+}
+
 /// The same variable, for errors that belong at `span`.
 fn located(mut name: Ident, span: Span) -> Ident {
     name.set_span(name.span().located_at(span));
@@ -211,11 +211,11 @@ fn member_name(member: &Member) -> String {
     }
 }
 
-/// A call into the runtime, whose span runs from `first` to `last` as that of what it wraps did.
-fn call(first: Span, function: TokenStream, arguments: TokenStream, last: Span) -> Expr {
+/// A call into the runtime, whose span runs from `function` to `last` as that of what it wraps did.
+fn call(function: TokenStream, arguments: TokenStream, last: Span) -> Expr {
     let mut arguments = Group::new(Delimiter::Parenthesis, arguments);
     arguments.set_span(last);
-    Expr::Verbatim(quote_spanned!(first=> __ks::#function #arguments))
+    Expr::Verbatim(quote!(#function #arguments))
 }
 
 fn deref(span: Span, expr: Expr) -> Expr {
@@ -224,6 +224,15 @@ fn deref(span: Span, expr: Expr) -> Expr {
         op: syn::UnOp::Deref(syn::Token![*](span)),
         expr: Box::new(expr),
     })
+}
+
+/// Left to itself, syn would add parentheses that have the whole macro's span.
+fn parenthesise(expr: &mut Expr, span: Span) {
+    *expr = Expr::Paren(syn::ExprParen {
+        attrs: Vec::new(),
+        paren_token: syn::token::Paren(span),
+        expr: Box::new(std::mem::replace(expr, Expr::PLACEHOLDER)),
+    });
 }
 
 fn path(name: &Ident) -> Expr {

@@ -58,7 +58,7 @@ impl Lowerer<'_> {
         self.probes.extend(
             probes
                 .iter()
-                .map(|(pat, tie)| quote!(if let #pat = *__ks::peek(#slot) { #tie; })),
+                .map(|(pat, tie)| quote!(if let #pat = *#slot.peek() { #tie; })),
         );
     }
 
@@ -279,10 +279,8 @@ impl Lowerer<'_> {
             Some(name) if name == "Some" || through_type(path) => quote!(t::Variant::Named(#name)),
             _ => {
                 let (slot, part) = (self.slot(path.span()), format_ident!("__part"));
-                self.unplaced.push((
-                    (cx.surround)(quote!(#part)),
-                    quote!(__ks::see(#slot, &#part)),
-                ));
+                self.unplaced
+                    .push(((cx.surround)(quote!(#part)), quote!(#slot.see(&#part))));
                 self.variant_of(path, &slot, true)
             }
         }

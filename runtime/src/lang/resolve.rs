@@ -51,7 +51,7 @@ pub trait Function<const NAME: u64, F, S> {
 
 /// An operator or a conversion.
 #[diagnostic::on_unimplemented(
-    message = "a kernel can't use `{Op}` on `{Self}`",
+    message = "a kernel can't use this operator or conversion on `{Self}`",
     label = "no device implementation",
     note = "put `#[device]` on the `impl`; for a derived `PartialEq`, put it above the `#[derive(..)]`",
     note = "in generic code, bound the type by `Number`, `Integer` or `Float`"
