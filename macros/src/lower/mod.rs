@@ -7,6 +7,7 @@ mod call;
 mod expr;
 mod flow;
 mod format;
+mod macros;
 mod pattern;
 
 use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream};
