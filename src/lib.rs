@@ -71,7 +71,7 @@ fn try_compile(launch: &Launch<impl Arguments>) -> Result<()> {
 }
 
 /// Keeps the suite quiet and out of the user's own cache, unless the environment says otherwise.
-fn set_up() {
+pub fn set_up() {
     static SET: Once = Once::new();
     SET.call_once(|| {
         if env::var_os("KERNSCOPE_LOG").is_none() {

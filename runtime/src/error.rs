@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::Hazard;
+
 /// The result of a call that can fail with an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -24,6 +26,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     /// A thread of a kernel panicked or failed a check. The device is still usable.
     Fault(Box<Fault>),
+    /// The checking device found a race, or another mistake between threads. It is still usable.
+    Hazard(Box<Hazard>),
     /// An environment variable, or its equivalent in code, has a wrong value.
     #[non_exhaustive]
     Setting {
@@ -120,6 +124,14 @@ impl Error {
         }
     }
 
+    /// The hazard, if this error is one.
+    pub fn hazard(&self) -> Option<&Hazard> {
+        match self {
+            Self::Hazard(hazard) => Some(hazard),
+            _ => None,
+        }
+    }
+
     pub(crate) fn unavailable(message: impl Into<String>) -> Self {
         let message = message.into();
         Self::Unavailable { message }
@@ -138,6 +150,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Fault(fault) => fault.fmt(f),
+            Self::Hazard(hazard) => hazard.fmt(f),
             Self::Setting {
                 name,
                 value,

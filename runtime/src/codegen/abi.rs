@@ -107,4 +107,8 @@ pub struct Thread {
         value: u64,
         lanes: *mut [u64; 32],
     ) -> u32,
+    /// The checking device's own.
+    pub checker: *const c_void,
+    /// Called only by a kernel that `watch` has rewritten, at each of its points.
+    pub watch: unsafe extern "C" fn(thread: *mut Thread, point: u32, address: *const c_void),
 }

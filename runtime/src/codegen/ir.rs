@@ -8,7 +8,7 @@ pub use crate::lang::tree::{BinaryOp, UnaryOp};
 use crate::lang::ty::{Kind, Scalar, Ty};
 
 /// A kernel and everything that it calls.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Module {
     /// Callees come before their callers, and the kernel is last.
     pub functions: Vec<Function>,
@@ -37,6 +37,7 @@ impl Module {
     }
 }
 
+#[derive(Clone)]
 pub struct Function {
     pub name: String,
     pub location: Location,

@@ -4,6 +4,7 @@
 //! that C and CUDA share. The text for a target is that with its prelude, from `c/`.
 
 pub mod abi;
+pub mod arrays;
 mod checks;
 mod construct;
 mod ir;
@@ -13,6 +14,7 @@ mod pin;
 mod print;
 mod program;
 mod site;
+pub mod watch;
 
 pub use crate::lang::Math;
 pub use print::prepare;
@@ -41,8 +43,11 @@ pub fn translate(kernel: Definition) -> Result<Program, Refusal> {
         if !refusal.message.starts_with(lower::TOO_DEEP) {
             return Err(refusal);
         }
-        let deep = std::thread::Builder::new().stack_size(DEEP << 16);
-        std::thread::scope(|scope| deep.spawn_scoped(scope, || attempt(DEEP)).ok()?.join().ok())
-            .unwrap_or(Err(refusal))
+        on_deep_stack(|| attempt(DEEP)).unwrap_or(Err(refusal))
     })
+}
+
+fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
+    let deep = std::thread::Builder::new().stack_size(DEEP << 16);
+    std::thread::scope(|scope| deep.spawn_scoped(scope, work).ok()?.join().ok())
 }

@@ -1,10 +1,13 @@
 //! A translated kernel, as the compilers and devices see it.
 
+use std::sync::{Arc, OnceLock};
+
 use super::abi::FaultRecord;
 use super::ir::{self, Callee, Class, Module, Stmt};
 use super::layout::layout;
 use super::print::{Text, short_type_name};
-use super::site::{Location, Message, Site};
+use super::site::{Location, Message};
+use super::watch::{self, Watch};
 use crate::lang::{Definition, Math};
 
 /// The device that a text is written for.
@@ -14,6 +17,8 @@ pub enum Target {
     Cuda { stamps: bool },
     /// GNU C11 for a shared library, linked with `-lm`.
     Cpu,
+    /// The same, with a call of the checker at each access to memory.
+    Check,
 }
 
 /// Why a kernel can't be translated.
@@ -51,7 +56,8 @@ pub struct Program {
     /// Whether the kernel prints.
     pub prints: bool,
     text: Text,
-    sites: Vec<Site>,
+    module: Module,
+    watched: OnceLock<(Text, Arc<Watch>)>,
     loop_checks: Vec<usize>,
     /// Where the kernel has inline PTX.
     ptx: Option<Location>,
@@ -113,7 +119,8 @@ impl Program {
             prints,
             text,
             loop_checks: super::checks::in_loops(&module).into_iter().collect(),
-            sites: module.sites,
+            module,
+            watched: OnceLock::new(),
             ptx,
         }
     }
@@ -121,23 +128,47 @@ impl Program {
     /// The whole text for a compiler. Refused if the kernel uses something that `target` lacks.
     pub fn source(&self, target: Target) -> Result<String, Refusal> {
         match (target, self.ptx) {
-            (Target::Cpu, Some(location)) => Err(Refusal {
+            (Target::Cpu | Target::Check, Some(location)) => Err(Refusal {
                 location,
                 message: "inline PTX can't run on the CPU device; run this kernel on a GPU".into(),
             }),
+            (Target::Check, None) => Ok(self.watched().0.source(target)),
             _ => Ok(self.text.source(target)),
         }
     }
 
+    /// What the text for [`Target::Check`] tells the host.
+    pub fn watch(&self) -> Arc<Watch> {
+        self.watched().1.clone()
+    }
+
+    fn watched(&self) -> &(Text, Arc<Watch>) {
+        let rewrite = || {
+            let mut module = self.module.clone();
+            let watch = watch::instrument(&mut module);
+            let text = Text::new(&module, self.math, self.cooperative, true, true);
+            (text, Arc::new(watch))
+        };
+        self.watched
+            .get_or_init(|| super::on_deep_stack(rewrite).unwrap_or_else(rewrite))
+    }
+
     /// The place and the fault of each check that is left in a loop.
     pub fn checks_in_loops(&self) -> impl Iterator<Item = (Location, String)> {
-        let sites = self.loop_checks.iter().map(|&site| &self.sites[site]);
+        let sites = self
+            .loop_checks
+            .iter()
+            .map(|&site| &self.module.sites[site]);
         sites.map(|site| (site.location, site.message.render(&[])))
     }
 
     /// Explains a fault of this program.
     pub fn failure(&self, record: &FaultRecord) -> Failure {
-        let Some(site) = self.sites.get((record.site as usize).wrapping_sub(1)) else {
+        let Some(site) = self
+            .module
+            .sites
+            .get((record.site as usize).wrapping_sub(1))
+        else {
             let location = Location {
                 file: "",
                 line: 0,
@@ -159,7 +190,8 @@ impl Program {
 
     /// The text that a `print!` at `site` made of `words`, with its line break if it has one.
     pub fn printed(&self, site: u64, words: &[u64]) -> String {
-        self.sites
+        self.module
+            .sites
             .get(site as usize)
             .map(|site| site.message.render(words))
             .unwrap_or_default()

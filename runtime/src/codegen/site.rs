@@ -13,11 +13,13 @@ pub struct Location {
     pub column: u32,
 }
 
+#[derive(Clone)]
 pub struct Site {
     pub location: Location,
     pub message: Message,
 }
 
+#[derive(Clone)]
 pub enum Message {
     /// The words are the index and the length.
     Index,

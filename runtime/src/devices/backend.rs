@@ -2,10 +2,12 @@
 
 use std::ffi::c_void;
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use crate::Result;
 use crate::codegen::Program;
+use crate::codegen::watch::Watch;
 use crate::jit::{Binary, Machine};
 use crate::profile::{self, Declared, DeviceId, Shape, StreamId};
 
@@ -85,6 +87,8 @@ pub struct Function {
     pub(super) opted_in: AtomicBool,
     /// On the CPU, the picoseconds that a thread took in the last launch, or zero.
     pub(super) pace: AtomicU64,
+    /// On the checking device, what its calls of the checker mean.
+    pub(super) watch: Option<Arc<Watch>>,
 }
 
 /// One launch.

@@ -32,7 +32,7 @@ struct Handle {
 }
 
 impl Device {
-    /// Opens what `KERNSCOPE_DEVICE` names (`cpu`, `gpu` or `gpu:N`). Without it, opens the first
+    /// Opens what `KERNSCOPE_DEVICE` names (`cpu`, `check`, `gpu` or `gpu:N`). Without it, opens the first
     /// GPU, or the CPU where there is no driver or GPU.
     pub fn open() -> Result<Self> {
         Self::new(select::preferred()?)
@@ -48,6 +48,14 @@ impl Device {
         Self::new(select::cpu("the program asked for it")?)
     }
 
+    /// Opens the checking device: the CPU, on one core, watching every access to memory.
+    ///
+    /// A data race, a read of unwritten shared memory, or a barrier that not every thread reaches
+    /// comes back from the next wait, as a [`Hazard`](crate::Hazard). That has an example.
+    pub fn check() -> Result<Self> {
+        Self::new(select::check("the program asked for checks")?)
+    }
+
     /// The GPU's product name, or `CPU`.
     pub fn name(&self) -> &str {
         &self.facts().name
@@ -55,7 +63,7 @@ impl Device {
 
     /// Whether this is a GPU.
     pub fn is_gpu(&self) -> bool {
-        self.facts().machine != Machine::Cpu
+        matches!(self.facts().machine, Machine::Cuda { .. })
     }
 
     /// Copies `data` to a new buffer.

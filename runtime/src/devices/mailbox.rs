@@ -167,6 +167,14 @@ impl Mailbox {
         self.site().store(0, Release);
         self.set(backend, offset_of!(Channel, claimed), 0)?;
 
+        if let Some(finding) = super::cpu::take_finding(self.channel) {
+            profile::emit(Event::Fault {
+                at: profile::now(),
+                kernel: record.tag as u32,
+                message: finding.to_string(),
+            });
+            return Ok(Some(finding));
+        }
         let kernel = Translated::tagged(record.tag).ok_or_else(|| {
             Error::unavailable("a kernel's unchecked write has damaged the device's fault record")
         })?;

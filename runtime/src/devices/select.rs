@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use super::backend::{Backend, Facts};
 use super::mailbox::Mailboxes;
 use super::{cpu, cuda};
+use crate::jit::Machine;
 use crate::sync::lock;
 use crate::{Error, Result, jit, profile};
 
@@ -14,6 +15,13 @@ pub struct Processor {
     pub facts: Facts,
     pub backend: Box<dyn Backend>,
     pub mailboxes: Mailboxes,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Choice {
+    Cpu,
+    Check,
+    Gpu(usize),
 }
 
 /// What `KERNSCOPE_DEVICE` asks for, or else the best there is.
@@ -28,34 +36,39 @@ pub fn preferred() -> Result<&'static Processor> {
             }
         }
         "cpu" => cpu("KERNSCOPE_DEVICE is `cpu`"),
+        "check" => check("KERNSCOPE_DEVICE is `check`"),
         "gpu" => gpu(0),
         other => match other.strip_prefix("gpu:").map(str::parse) {
             Some(Ok(ordinal)) => gpu(ordinal),
             _ => Err(Error::setting(
                 "KERNSCOPE_DEVICE",
                 other,
-                "`cpu`, `gpu` or `gpu:N`",
+                "`check`, `cpu`, `gpu` or `gpu:N`",
             )),
         },
     }
 }
 
 pub fn cpu(reason: &str) -> Result<&'static Processor> {
-    once(None, || cpu::open(reason))
+    once(Choice::Cpu, || cpu::open(reason, Machine::Cpu))
+}
+
+pub fn check(reason: &str) -> Result<&'static Processor> {
+    once(Choice::Check, || cpu::open(reason, Machine::Check))
 }
 
 pub fn gpu(ordinal: usize) -> Result<&'static Processor> {
-    once(Some(ordinal), || cuda::open(ordinal))
+    once(Choice::Gpu(ordinal), || cuda::open(ordinal))
 }
 
 fn once(
-    gpu: Option<usize>,
+    choice: Choice,
     open: impl FnOnce() -> Result<(Facts, Box<dyn Backend>)>,
 ) -> Result<&'static Processor> {
-    static OPEN: Mutex<Vec<(Option<usize>, &Processor)>> = Mutex::new(Vec::new());
+    static OPEN: Mutex<Vec<(Choice, &Processor)>> = Mutex::new(Vec::new());
     start()?;
     let mut all = lock(&OPEN);
-    let processor = match all.iter().find(|(key, _)| *key == gpu) {
+    let processor = match all.iter().find(|(key, _)| *key == choice) {
         Some(&(_, processor)) => processor,
         None => {
             let (facts, backend) = open()?;
@@ -65,7 +78,7 @@ fn once(
                 backend,
                 mailboxes,
             }));
-            all.push((gpu, processor));
+            all.push((choice, processor));
             processor
         }
     };

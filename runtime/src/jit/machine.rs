@@ -14,6 +14,8 @@ pub enum Machine {
         driver: Option<u32>,
     },
     Cpu,
+    /// The CPU, watched by the checker.
+    Check,
 }
 
 /// A GPU architecture, such as `sm_90` or `sm_90a`.
@@ -31,6 +33,7 @@ impl Machine {
                 stamps: super::stamps()?,
             },
             Self::Cpu => Target::Cpu,
+            Self::Check => Target::Check,
         })
     }
 }
@@ -65,6 +68,7 @@ impl fmt::Display for Machine {
         match self {
             Self::Cuda { sm, .. } => sm.fmt(f),
             Self::Cpu => f.write_str(std::env::consts::ARCH),
+            Self::Check => write!(f, "{}-check", std::env::consts::ARCH),
         }
     }
 }

@@ -47,7 +47,7 @@ impl Compiler {
     fn find(machine: Machine) -> Result<Self> {
         match machine {
             Machine::Cuda { sm, driver } => search::find(sm, driver).map(Self::Nvrtc),
-            Machine::Cpu => cc::find().map(Self::Cc),
+            Machine::Cpu | Machine::Check => cc::find().map(Self::Cc),
         }
     }
 
@@ -84,7 +84,7 @@ pub fn build<T>(
     }
     let options = match request.machine {
         Machine::Cuda { .. } => nvrtc::options(request.math),
-        Machine::Cpu => cc::options(request.math),
+        Machine::Cpu | Machine::Check => cc::options(request.math),
     };
     let slot = cache::Slot::new(request, &options);
     let found = match compiler.is_ok() && dump::is_on() {
@@ -106,7 +106,7 @@ pub fn build<T>(
             nvrtc::compile(library, request, sm, &options, phases)?
         }
         (Compiler::Cc(cc), _) => cc.compile(request, &options, phases)?,
-        (Compiler::Nvrtc(_), Machine::Cpu) => unreachable!("NVRTC is found only for a GPU"),
+        (Compiler::Nvrtc(_), _) => unreachable!("NVRTC is found only for a GPU"),
     };
 
     let storing = profile::begin(Activity::Cache);

@@ -10,6 +10,7 @@ struct ks_thread {
     u8* shared; u64 dynamic_shared; ks_channel* channel; u64 tag, faulted; void* executor;
     void (*barrier)(ks_thread*, u32 site);
     u32 (*exchange)(ks_thread*, u32 site, u64 value, u64* lanes);
+    const void* checker; void (*watch)(ks_thread*, u32 point, const void* address);
 };
 #define threadIdx (ks->thread)
 #define blockIdx (ks->block)

@@ -43,6 +43,11 @@ KS_FN void ks_print(ks_context ks, u32 site, u32 count, const u64* words) {
     for (u32 k = 0; k < count; k++) line[3 + k] = words[k];
 }
 
+//> watch: cpu
+KS_FN void* ks_watch(ks_context ks, u32 point, const void* p) { ks->watch(ks, point, p); return (void*)p; }
+//> watched: cpu
+#define ks_watched(...) ks_watch(ks, __VA_ARGS__)
+
 //> spin: gpu
 // C++ may assume that a loop without effects ends. Rust may not.
 KS_FN void ks_spin() { asm volatile(""); }

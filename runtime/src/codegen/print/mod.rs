@@ -169,7 +169,9 @@ impl Text {
         let mut code = self.data.clone();
         for (ty, name, align, offset) in &self.shared {
             let _ = match target {
-                Target::Cpu => writeln!(code, "#define {name} (*({ty}*)(ks->shared + {offset}))"),
+                Target::Cpu | Target::Check => {
+                    writeln!(code, "#define {name} (*({ty}*)(ks->shared + {offset}))")
+                }
                 Target::Cuda { .. } => {
                     writeln!(code, "static __shared__ KS_ALIGN({align}) {ty} {name};")
                 }
@@ -177,7 +179,7 @@ impl Text {
         }
         let (prelude, entry) = match target {
             Target::Cuda { stamps } => (include_str!("../c/gpu.h"), self.gpu_entry(stamps)),
-            Target::Cpu => (include_str!("../c/cpu.h"), self.cpu_entry()),
+            Target::Cpu | Target::Check => (include_str!("../c/cpu.h"), self.cpu_entry()),
         };
         let _ = write!(
             code,
@@ -185,7 +187,7 @@ impl Text {
             self.functions,
             self.location.line.max(1)
         );
-        let mut helpers = helpers::Helpers::new(target != Target::Cpu, self.math);
+        let mut helpers = helpers::Helpers::new(matches!(target, Target::Cuda { .. }), self.math);
         if code.contains("KS_TRY") {
             helpers.provide("ks_fault");
         }

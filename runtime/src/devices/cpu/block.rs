@@ -1,18 +1,22 @@
 //! Running blocks on one core. The threads of a cooperative block are coroutines.
 
+use std::cell::RefCell;
 use std::ffi::c_void;
 use std::ops::Range;
+use std::sync::Arc;
 use std::{mem, ptr};
 
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
+use super::check::Checker;
 use crate::codegen::abi::{Channel, Entry, Thread};
+use crate::codegen::watch::Watch;
 use crate::devices::Call;
 use crate::profile::Shape;
 use crate::{Error, Result};
 
-const WARP: usize = 32;
+pub const WARP: usize = 32;
 
 /// Stack for everything but a kernel's own variables: spills, the maths library, signal handlers.
 const SPARE_STACK: usize = 128 << 10;
@@ -20,13 +24,29 @@ const SPARE_STACK: usize = 128 << 10;
 /// What every block of a launch has in common.
 pub struct Job {
     entry: Entry,
-    arguments: *const *const c_void,
-    channel: *mut Channel,
-    tag: u64,
-    shape: Shape,
+    pub arguments: *const *const c_void,
+    pub channel: *mut Channel,
+    pub tag: u64,
+    pub shape: Shape,
     cooperative: bool,
-    shared_bytes: usize,
+    pub shared_bytes: usize,
     stack_bytes: usize,
+    watch: Option<Arc<Watch>>,
+}
+
+/// What a core gives the blocks that it runs.
+#[derive(Clone, Copy)]
+struct Core<'a, 'job> {
+    shared: *mut u8,
+    checker: Option<&'a RefCell<Checker<'job>>>,
+}
+
+impl Core<'_, '_> {
+    fn tell(self, news: impl FnOnce(&mut Checker)) {
+        if let Some(checker) = self.checker {
+            news(&mut checker.borrow_mut());
+        }
+    }
 }
 
 // SAFETY: kernels only read the arguments, and change the channel with atomics.
@@ -50,6 +70,7 @@ impl Job {
                 .local_bytes
                 .saturating_mul(2)
                 .saturating_add(SPARE_STACK),
+            watch: call.function.watch.clone(),
         }
     }
 
@@ -61,13 +82,13 @@ impl Job {
         self.shape.threads.iter().product::<u32>() as usize
     }
 
-    fn enter(&self, block: [u32; 3], thread: [u32; 3], shared: *mut u8, pause: Option<&Pauser>) {
+    fn enter(&self, block: [u32; 3], thread: [u32; 3], core: Core, pause: Option<&Pauser>) {
         let mut thread = Thread {
             thread,
             block,
             block_dim: self.shape.threads,
             grid_dim: self.shape.blocks,
-            shared,
+            shared: core.shared,
             dynamic_shared: self.shape.dynamic_shared.into(),
             channel: self.channel,
             tag: self.tag,
@@ -77,6 +98,10 @@ impl Job {
             }),
             barrier,
             exchange,
+            checker: core
+                .checker
+                .map_or(ptr::null(), |checker| ptr::from_ref(checker).cast()),
+            watch,
         };
         // SAFETY: `new` was promised the arguments, and `prepare` sized the stack and `shared`.
         unsafe { (self.entry)(&mut thread, self.arguments) }
@@ -119,16 +144,32 @@ impl Scratch {
         Ok(())
     }
 
-    /// Runs some blocks of the job that it was last prepared for.
+    /// Runs some blocks of the job that it was last prepared for. A watched job is run whole.
     pub fn run(&mut self, job: &Job, blocks: Range<u64>) {
         let shared = self.shared.as_mut_ptr().cast();
-        let blocks = positions(blocks, job.shape.blocks);
+        let checker = job
+            .watch
+            .as_ref()
+            .map(|watch| RefCell::new(Checker::new(job, watch, shared)));
+        let core = Core {
+            shared,
+            checker: checker.as_ref(),
+        };
+        let goes_on = |index| {
+            core.checker
+                .is_none_or(|checker| checker.borrow_mut().start_block(index))
+        };
+        let blocks = blocks.clone().zip(positions(blocks, job.shape.blocks));
+        let blocks = blocks.map_while(|(index, block)| goes_on(index).then_some(block));
         if job.cooperative {
             let stacks = &mut self.stacks[..job.threads()];
-            blocks.for_each(|block| run_together(job, block, shared, stacks));
+            blocks.for_each(|block| run_together(job, block, core, stacks));
         } else {
-            let run = || blocks.for_each(|block| job.enter(block, [0; 3], shared, None));
+            let run = || blocks.for_each(|block| job.enter(block, [0; 3], core, None));
             corosensei::on_stack(&mut self.stacks[0], run);
+        }
+        if let Some(checker) = checker {
+            checker.into_inner().finish();
         }
     }
 }
@@ -164,22 +205,25 @@ type Pauser = Yielder<u32, Pause>;
 type Fiber<'a> = Coroutine<u32, Pause, (), &'a mut DefaultStack>;
 
 /// Takes each warp in turn as far as the next barrier, until every thread has ended.
-fn run_together(job: &Job, block: [u32; 3], shared: *mut u8, stacks: &mut [DefaultStack]) {
+fn run_together(job: &Job, block: [u32; 3], core: Core, stacks: &mut [DefaultStack]) {
     let threads = positions(0..stacks.len() as u64, job.shape.threads);
     let start = |(stack, thread)| {
-        let body = move |pause: &Pauser, _| job.enter(block, thread, shared, Some(pause));
+        let body = move |pause: &Pauser, _| job.enter(block, thread, core, Some(pause));
         // SAFETY: the fibers end before this function does, and so before `job`.
         unsafe { Fiber::with_stack_unchecked(stack, body) }
     };
     let mut fibers: Vec<_> = stacks.iter_mut().zip(threads).map(start).collect();
     while fibers.iter().any(|fiber| !fiber.done()) {
-        fibers.chunks_mut(WARP).for_each(advance);
+        for (index, warp) in fibers.chunks_mut(WARP).enumerate() {
+            advance(warp, || core.tell(|checker| checker.warp_meets(index)));
+        }
+        core.tell(|checker| checker.block_meets());
     }
 }
 
 /// Runs a warp until each of its threads is at a barrier or has ended. An exchange is among the
 /// threads that reach it, so no thread waits for one that never comes.
-fn advance(warp: &mut [Fiber]) {
+fn advance(warp: &mut [Fiber], before_exchange: impl Fn()) {
     let alive = warp.iter().enumerate().filter(|(_, fiber)| !fiber.done());
     let mut ready = alive.fold(0u32, |mask, (lane, _)| mask | 1 << lane);
     let (mut values, mut outputs) = ([0; WARP], [ptr::null_mut(); WARP]);
@@ -192,6 +236,9 @@ fn advance(warp: &mut [Fiber]) {
                 (values[lane], outputs[lane]) = (value, lanes);
                 callers |= 1 << lane;
             }
+        }
+        if callers != 0 {
+            before_exchange();
         }
         for lane in lanes_of(callers) {
             // SAFETY: the array belongs to a thread that is paused inside `exchange`.
@@ -210,24 +257,51 @@ fn lanes_of(mask: u32) -> impl Iterator<Item = usize> {
     (0..WARP).filter(move |lane| mask >> lane & 1 == 1)
 }
 
-unsafe extern "C" fn barrier(thread: *mut Thread, _site: u32) {
+unsafe extern "C" fn barrier(thread: *mut Thread, site: u32) {
     // SAFETY: generated code passes the thread that it was entered with.
-    unsafe { pause(thread, Pause::Barrier) };
+    unsafe { pause(thread, site, Pause::Barrier) };
 }
 
 unsafe extern "C" fn exchange(
     thread: *mut Thread,
-    _site: u32,
+    site: u32,
     value: u64,
     lanes: *mut [u64; WARP],
 ) -> u32 {
     // SAFETY: generated code passes the thread that it was entered with.
-    unsafe { pause(thread, Pause::Exchange { value, lanes }) }
+    unsafe { pause(thread, site, Pause::Exchange { value, lanes }) }
+}
+
+unsafe extern "C" fn watch(thread: *mut Thread, point: u32, address: *const c_void) {
+    // SAFETY: generated code passes the thread that it was entered with, or a copy.
+    if let Some((checker, rank)) = unsafe { checker_of(thread) } {
+        checker.borrow_mut().visit(rank, point, address as usize);
+    }
+}
+
+/// The checker, if the job has one, and the thread's position in its block.
+///
+/// # Safety
+/// `thread` is the running thread, and the result is used before it ends.
+unsafe fn checker_of<'a>(thread: *mut Thread) -> Option<(&'a RefCell<Checker<'a>>, usize)> {
+    // SAFETY: `enter` made it, with the core's checker or none.
+    let (thread, checker) = unsafe {
+        (
+            &*thread,
+            (*thread).checker.cast::<RefCell<Checker>>().as_ref()?,
+        )
+    };
+    let ([x, y, z], [width, height, _]) = (thread.thread, thread.block_dim);
+    Some((checker, ((z * height + y) * width + x) as usize))
 }
 
 /// # Safety
 /// `thread` is the running thread of a cooperative program.
-unsafe fn pause(thread: *mut Thread, pause: Pause) -> u32 {
+unsafe fn pause(thread: *mut Thread, site: u32, pause: Pause) -> u32 {
+    // SAFETY: the caller's promise.
+    if let Some((checker, rank)) = unsafe { checker_of(thread) } {
+        checker.borrow_mut().arrive(rank, site);
+    }
     // SAFETY: such a thread's executor is the yielder of its fiber.
     unsafe { (*(*thread).executor.cast::<Pauser>()).suspend(pause) }
 }

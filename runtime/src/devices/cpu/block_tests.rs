@@ -51,6 +51,7 @@ fn run<T>(threads: u32, body: impl Fn(&Me) -> T) -> Vec<T> {
         cooperative: true,
         shared_bytes: 0,
         stack_bytes: SPARE_STACK,
+        watch: None,
     };
     let mut scratch = Scratch::default();
     scratch.prepare(&job).unwrap();

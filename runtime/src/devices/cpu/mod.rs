@@ -1,6 +1,7 @@
 //! The CPU device: the same generated code, run inside the launch call.
 
 mod block;
+mod check;
 mod pool;
 mod stream;
 
@@ -17,6 +18,7 @@ use crate::dynamic::Library;
 use crate::jit::{Binary, Machine};
 use crate::profile::{self, Activity, DeviceInfo};
 use crate::{Error, Result, jit};
+pub use check::take_finding;
 use stream::Stream;
 
 /// An H100's, so that what runs here has a GPU to run on.
@@ -24,15 +26,24 @@ const SHARED_LIMIT: usize = 227 << 10;
 
 struct Cpu {
     stream: Arc<Stream>,
+    checks: bool,
 }
 
-pub fn open(reason: &str) -> Result<(Facts, Box<dyn Backend>)> {
+pub fn open(reason: &str, machine: Machine) -> Result<(Facts, Box<dyn Backend>)> {
     let opening = profile::begin(Activity::Context);
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    jit::prepare(Machine::Cpu)?;
+    let checks = machine == Machine::Check;
+    // The checker sees a launch's blocks in order.
+    let (cores, label) = match checks {
+        true => (1, "the checking device"),
+        false => (
+            thread::available_parallelism().map_or(1, usize::from),
+            "the CPU",
+        ),
+    };
+    jit::prepare(machine)?;
     let id = profile::add_device(DeviceInfo {
         name: "CPU".into(),
-        architecture: Machine::Cpu.to_string(),
+        architecture: machine.to_string(),
         processors: cores as u32,
         reason: Some(reason.into()),
         context: opening.end(),
@@ -43,11 +54,11 @@ pub fn open(reason: &str) -> Result<(Facts, Box<dyn Backend>)> {
         id,
         stream: stream.id,
         name: "CPU".into(),
-        label: "the CPU".into(),
-        machine: Machine::Cpu,
+        label: label.into(),
+        machine,
         shared_limit: SHARED_LIMIT,
     };
-    Ok((facts, Box::new(Cpu { stream })))
+    Ok((facts, Box::new(Cpu { stream, checks })))
 }
 
 impl Backend for Cpu {
@@ -106,6 +117,7 @@ impl Backend for Cpu {
             handle: entry as usize,
             max_threads: u32::MAX,
             static_shared: program.static_shared,
+            watch: self.checks.then(|| program.watch()),
             ..Function::default()
         })
     }

@@ -1,0 +1,100 @@
+//! The memory that a kernel's threads can race on, with the names that the user knows it by.
+
+use super::ir::{self, Module, Node};
+use super::layout::{layout, shared_offsets};
+use crate::lang::ty::{Kind, Ty};
+
+/// A `&mut [T]` parameter or a shared array.
+pub struct Array {
+    pub name: String,
+    pub home: Home,
+    /// The size of an element.
+    pub stride: usize,
+    /// Every access covers whole units of `1 << grain` bytes.
+    pub grain: u32,
+    element: Ty,
+}
+
+#[derive(Clone, Copy)]
+pub enum Home {
+    /// The index of its address among the arguments. Its length is the next.
+    Argument(usize),
+    Shared {
+        offset: usize,
+        bytes: usize,
+    },
+    DynamicShared,
+}
+
+pub fn writable(module: &Module) -> Vec<Array> {
+    let mut arrays = Vec::new();
+    let params = module.functions.last().map_or(&[][..], |f| &f.params);
+    for (index, var) in params.iter().enumerate() {
+        if let (name, Ty::Pointer(element)) = &module.vars[var.id]
+            && !module.read_only.contains(var)
+        {
+            arrays.push(Array::new(name, Home::Argument(index), element));
+        }
+    }
+    for (var, offset) in module.shared.iter().zip(shared_offsets(module).0) {
+        if let (name, whole @ Ty::Array(element, _)) = &module.vars[var.id] {
+            let name = if name.is_empty() { "shared()" } else { name };
+            let bytes = layout(whole).size;
+            arrays.push(Array::new(name, Home::Shared { offset, bytes }, element));
+        }
+    }
+    let mut dynamic = None;
+    let mut note = |part: &ir::Expr| {
+        if let Node::Cast(start) = &*part.node
+            && matches!(&*start.node, Node::Helper(name, _) if name == "ks_dynamic_shared")
+        {
+            dynamic = Some(part.element_ty());
+        }
+    };
+    for function in &module.functions {
+        ir::walk(&function.body, &mut |stmt| {
+            stmt.exprs().iter().for_each(|expr| expr.visit(&mut note))
+        });
+    }
+    arrays.extend(dynamic.map(|ty| Array::new("dynamic_shared()", Home::DynamicShared, &ty)));
+    arrays
+}
+
+impl Array {
+    fn new(name: &str, home: Home, element: &Ty) -> Array {
+        let has_part = |grain: &u32| element.contains(&|part| layout(part).size >> grain & 1 == 1);
+        Array {
+            name: name.to_owned(),
+            home,
+            stride: layout(element).size,
+            grain: (0..3).find(has_part).unwrap_or(3),
+            element: element.clone(),
+        }
+    }
+
+    /// The scalar that a byte belongs to, such as `tile[3][4].x`. `None` for padding.
+    pub fn path(&self, offset: usize) -> Option<String> {
+        let inner = path(&self.element, offset % self.stride)?;
+        Some(format!("{}[{}]{inner}", self.name, offset / self.stride))
+    }
+}
+
+fn path(ty: &Ty, offset: usize) -> Option<String> {
+    match ty {
+        _ if offset >= layout(ty).size => None,
+        Ty::Array(element, _) => {
+            let stride = layout(element).size;
+            let inner = path(element, offset % stride)?;
+            Some(format!("[{}]{inner}", offset / stride))
+        }
+        _ if matches!(ty.kind(), Some(Kind::Padded | Kind::Enum)) => {
+            path(&ty.fields().first()?.1, offset)
+        }
+        Ty::Record(record) => {
+            let fields = record.fields.iter().zip(layout(ty).offsets);
+            let ((name, field), start) = fields.filter(|(_, start)| *start <= offset).last()?;
+            Some(format!(".{name}{}", path(field, offset - start)?))
+        }
+        Ty::Scalar(_) | Ty::Pointer(_) => Some(String::new()),
+    }
+}
