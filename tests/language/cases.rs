@@ -309,3 +309,25 @@ fn a_kernel_that_failed_to_compile_fails_the_same_way_again() {
     assert!(first.contains("broken"), "{first}");
     assert_eq!(first, second);
 }
+
+#[test]
+fn half_division_is_correctly_rounded() {
+    #[kernel]
+    fn count_wrong(wrong: &mut [u32], step: usize) {
+        let a = f16::from_bits(global_id().x as u16);
+        for b in (0..1 << 16)
+            .step_by(step)
+            .map(|bits| f16::from_bits(bits as u16))
+        {
+            let (got, wide) = (a / b, f16::from_f32(a.to_f32() / b.to_f32()));
+            if got.to_bits() != wide.to_bits() && !(got.is_nan() && wide.is_nan()) {
+                atomic_add(&mut wrong[0], 1);
+            }
+        }
+        atomic_add(&mut wrong[1], 1);
+    }
+    // A GPU has a shorter way, and the time to try it on every pair.
+    let (mut wrong, step) = (zeros(2), if device().is_gpu() { 1 } else { 4099 });
+    run(count_wrong(&mut wrong, step), 1 << 16).unwrap();
+    assert_eq!(wrong.to_vec().unwrap(), [0, 1 << 16]);
+}

@@ -194,7 +194,7 @@ impl Expr {
     pub fn binary(&self, op: BinaryOp, other: &Expr) -> Expr {
         use BinaryOp::*;
         let scalar = self.scalar();
-        if scalar.is_half() && !matches!(op, Add | Sub | Mul) {
+        if scalar.is_half() && !matches!(op, Add | Sub | Mul | Div) {
             let wide = self.cast(Scalar::F32).binary(op, &other.cast(Scalar::F32));
             return if op.compares() {
                 wide

@@ -75,9 +75,7 @@ impl Program {
             ir::walk(&function.body, &mut |stmt| match stmt {
                 Stmt::Call(_, Callee::Collective(..), _) => cooperative = true,
                 Stmt::Print(..) => prints = true,
-                Stmt::Loop(..) | Stmt::For(..) | Stmt::Call(_, Callee::Memory(..), _) => {
-                    loops = true
-                }
+                Stmt::Loop(..) | Stmt::For(..) => loops |= !is_short(stmt),
                 Stmt::Ptx(location, ..) => ptx = ptx.or(Some(*location)),
                 _ => {}
             });
@@ -101,7 +99,7 @@ impl Program {
             kernel.math,
             cooperative,
             cooperative || ptx.is_some(),
-            loops,
+            loops || ptx.is_some(),
         );
         Program {
             generics: if generics.is_empty() {
@@ -196,4 +194,19 @@ impl Program {
             .map(|site| site.message.render(words))
             .unwrap_or_default()
     }
+}
+
+/// Whether a loop takes about as long as straight code: a few turns, with no loop or call in them.
+fn is_short(stmt: &Stmt) -> bool {
+    let Stmt::For(counter, body) = stmt else {
+        return false;
+    };
+    let turns = counter
+        .end
+        .known()
+        .zip(counter.start.known())
+        .map(|(end, start)| end - start);
+    let is_long =
+        |stmt: &Stmt| stmt.is_loop() || matches!(stmt, Stmt::Call(_, Callee::Function(_), _));
+    turns.is_some_and(|turns| turns <= 16) && !ir::any(body, &is_long)
 }

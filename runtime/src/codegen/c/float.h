@@ -124,6 +124,16 @@ KS_FN $T ks_$N_$T($T a, $T b) {
     return ks_from_f32_$T(ks_to_f32_$T(a) $OP ks_to_f32_$T(b));
 #endif
 }
+//> div: f16 gpu
+// One correction brings the quotient nearer than any two `f16`s' quotient comes to a tie.
+KS_FN f16 ks_div_f16(f16 a, f16 b) {
+    f32 top = ks_to_f32_f16(a), bottom = ks_to_f32_f16(b), inverse;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(bottom));
+    f32 quotient = top * inverse, rest = fmaf(-bottom, quotient, top);
+    return ks_from_f32_f16(fabsf(rest) > 0 ? fmaf(rest, inverse, quotient) : quotient);
+}
+//> div: half
+KS_FN $T ks_div_$T($T a, $T b) { return ks_from_f32_$T(ks_to_f32_$T(a) / ks_to_f32_$T(b)); }
 //> mul_add: half
 KS_FN $T ks_mul_add_$T($T a, $T b, $T c) {
 #if __CUDA_ARCH__ >= ($FRACTION == 10 ? 530 : 800)

@@ -74,8 +74,9 @@ KS_FN $T ks_$N_$T(ks_context ks, u32 site, $T v, u32 n) { return ks_unword_$T(__
 //> sum:
 #define ks_sum_$T ks_add_$T
 //> warp_sum warp_min warp_max:
-KS_FN $T ks_$N_$T(ks_context ks, u32 site, $T v) {
-    u32 live = ks_warp_ballot(ks, site, true);
+KS_FN $T ks_$N_$T(ks_context ks, u32 site, $T v) { return ks_lanes_$OP_$T(ks, site, v, ks_warp_ballot(ks, site, true)); }
+//> lanes_sum lanes_min lanes_max:
+KS_FN $T ks_$N_$T(ks_context ks, u32 site, $T v, u32 live) {
     if (live == ~0u) {
         KS_UNROLL() for (u32 n = 16; n; n /= 2) v = ks_$OP_$T(v, ks_shuffle_xor_$T(ks, site, v, n));
         return v;
@@ -84,19 +85,33 @@ KS_FN $T ks_$N_$T(ks_context ks, u32 site, $T v) {
     KS_UNROLL(1) while (live &= live - 1) all = ks_$OP_$T(all, ks_shuffle_$T(ks, site, v, ks_trailing_zeros_u32(live)));
     return all;
 }
+//> all_arrive: gpu
+// A barrier that tells whether no thread has ended.
+KS_FN bool ks_all_arrive(ks_context ks, u32 site, u32 threads) {
+    u32 count;
+    asm volatile("barrier.red.popc.u32 %0, 0, 1;" : "=r"(count) :: "memory");
+    return count == threads;
+}
+//> all_arrive: cpu
+KS_FN bool ks_all_arrive(ks_context ks, u32 site, u32 threads) { ks_sync_threads(ks, site); return false; }
 //> block_sum block_min block_max:
-// The last word of `scratch` tells which warps have not ended.
-KS_FN $T ks_$N_$T(ks_context ks, u32 site, $T v, u32 rank, u64* scratch) {
-    u32* warps = (u32*)(scratch + 32);
-    v = ks_warp_$OP_$T(ks, site, v);
-    bool leads = ks_trailing_zeros_u32(ks_warp_ballot(ks, site, true)) == rank % 32;
-    if (leads) { scratch[rank / 32] = ks_word_$T(v); ks_exchange_u32(warps, 0); }
-    ks_sync_threads(ks, site);
-    if (leads) ks_fetch_add_u32(warps, 1u << rank / 32);
-    ks_sync_threads(ks, site);
-    u32 live = *warps;
-    v = ks_unword_$T(scratch[ks_trailing_zeros_u32(live)]);
-    KS_UNROLL(1) while (live &= live - 1) v = ks_$OP_$T(v, ks_unword_$T(scratch[ks_trailing_zeros_u32(live)]));
+// `parts` takes each warp's result. If some thread has ended, `warps` learns which warps gave one.
+KS_FN $T ks_$N_$T(ks_context ks, u32 site, $T v, u32 rank, u32 threads, $T* parts, u32* warps) {
+    u32 lanes = ks_warp_ballot(ks, site, true);
+    v = ks_lanes_$OP_$T(ks, site, v, lanes);
+    if (!(lanes & ((1u << rank % 32) - 1))) parts[rank / 32] = v;
+    if (ks_all_arrive(ks, site, threads)) {
+        v = parts[0];
+        for (u32 warp = 1; warp < (threads + 31) / 32; warp++) v = ks_$OP_$T(v, parts[warp]);
+    } else {
+        ks_exchange_u32(warps, 0);
+        ks_sync_threads(ks, site);
+        ks_fetch_or_u32(warps, 1u << rank / 32);
+        ks_sync_threads(ks, site);
+        u32 live = *warps;
+        v = parts[ks_trailing_zeros_u32(live)];
+        KS_UNROLL(1) while (live &= live - 1) v = ks_$OP_$T(v, parts[ks_trailing_zeros_u32(live)]);
+    }
     ks_sync_threads(ks, site);
     return v;
 }

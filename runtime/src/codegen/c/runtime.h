@@ -1,18 +1,18 @@
 // Faults, printing and time stamps. `print/helpers.rs` explains the sections.
 
 //> fault: gpu
-// Every kernel has this and the stamps, and NVRTC is faster on PTX than on branches and loops in C.
-template <u32 count> KS_FN void ks_fault(ks_context ks, u32 site, u32, const u64 (&words)[count]) {
+// Every kernel has this and the stamps, and NVRTC is faster on PTX than on branches in C.
+KS_FN void ks_fault(ks_context ks, u32 site, u32 count, const u64* words) {
     ks_record* r;
-    asm volatile("{ .reg .pred late; .reg .b64 taken; .reg .b32 b<3>, t<3>;"
-        "atom.global.exch.b64 taken, [%1], 1; setp.ne.u64 late, taken, 0; @late exit;"
+    asm volatile("{ .reg .pred late; .reg .b32 taken, b<3>, t<3>;"
+        "atom.global.exch.b32 taken, [%1], 1; setp.ne.u32 late, taken, 0; @late exit;"
         "ld.global.u64 %0, [%1 + 8]; st.global.u64 [%0 + 8], %2;"
         "mov.u32 b0, %%ctaid.x; mov.u32 b1, %%ctaid.y; mov.u32 b2, %%ctaid.z;"
         "mov.u32 t0, %%tid.x; mov.u32 t1, %%tid.y; mov.u32 t2, %%tid.z;"
-        "st.global.v4.u32 [%0 + 16], {b0, b1, b2, t0}; st.global.v2.u32 [%0 + 32], {t1, t2}; }"
-        : "=l"(r) : "l"(ks.channel), "l"(ks.tag) : "memory");
-    struct all { u64 words[count]; };
-    *(all*)r->words = *(const all*)words;
+        "st.global.v4.u32 [%0 + 16], {b0, b1, b2, t0}; st.global.v2.u32 [%0 + 32], {t1, t2};"
+        "st.global.u64 [%0 + 40], %3; st.global.u64 [%0 + 48], %4; }"
+        : "=l"(r) : "l"(ks.channel), "l"(ks.tag), "l"(words[0]), "l"(words[1]) : "memory");
+    if (count > 2) for (u32 k = 2; k < count; k++) r->words[k] = words[k];
     asm volatile("membar.sys; st.volatile.global.u64 [%0], %1; exit;" :: "l"(r), "l"((u64)site) : "memory");
     __builtin_unreachable();
 }
@@ -55,35 +55,39 @@ KS_FN void ks_spin() { asm volatile(""); }
 #define ks_spin() (void)0
 
 //> stamp_start: gpu
+// Most blocks read only the index that the kernel needs anyway, and never the timer.
 KS_FN void ks_stamp_start(ks_context ks) {
-    asm volatile("{ .reg .pred first; .reg .b64 now; setp.eq.u32 first, %1, 0;"
-        "@first mov.u64 now, %%globaltimer; @first st.global.u64 [%0], now; }"
-        :: "l"(ks.stamps), "r"(blockIdx.x | blockIdx.y | blockIdx.z | threadIdx.x | threadIdx.y | threadIdx.z) : "memory");
+    asm volatile("{ .reg .pred other; .reg .b32 a, b; .reg .b64 now;"
+        "mov.u32 a, %%ctaid.x; setp.ne.u32 other, a, 0; @other bra.uni done;"
+        "mov.u32 a, %%ctaid.y; mov.u32 b, %%ctaid.z; or.b32 a, a, b; mov.u32 b, %%tid.x; or.b32 a, a, b;"
+        "mov.u32 b, %%tid.y; or.b32 a, a, b; mov.u32 b, %%tid.z; or.b32 a, a, b; setp.ne.u32 other, a, 0;"
+        "mov.u64 now, %%globaltimer; @!other st.global.u64 [%0], now; done: }" :: "l"(ks.stamps) : "memory");
 }
-//> stamp_end: gpu
-// Only a thread whose `rank` is zero stamps. The others end here.
-KS_FN void ks_stamp_end(ks_context ks, u32 rank, u32 lane) {
-    asm volatile("{ .reg .pred other; .reg .b64 now; setp.ne.u32 other, %1, 0; @other exit;"
-        "mov.u64 now, %%globaltimer; red.global.max.u64 [%0], now; }"
-        :: "l"(ks.stamps + (1 + lane % KS_LANES) * KS_STRIDE), "r"(rank) : "memory");
+//> end_unless_late: gpu
+// A block without loops is short, so the last to end is among the last to start.
+KS_FN void ks_end_unless_late() {
+    asm volatile("{ .reg .pred early; .reg .b32 a, b, in_row, rows;"
+        "mov.u32 a, %%nctaid.x; mov.u32 b, %%ctaid.x; sub.u32 in_row, a, b; setp.gt.u32 early, in_row, %0; @early exit;"
+        "mov.u32 rows, %%nctaid.z; mov.u32 b, %%ctaid.z; sub.u32 rows, rows, b; mov.u32 b, %%nctaid.y; mul.lo.u32 rows, rows, b;"
+        "mov.u32 b, %%ctaid.y; sub.u32 rows, rows, b; sub.u32 rows, rows, 1; min.u32 rows, rows, 8192; min.u32 a, a, 8192;"
+        "mad.lo.u32 a, rows, a, in_row; setp.gt.u32 early, a, %0; @early exit; }" :: "n"(4096) : "memory");
 }
 //> stamp_block: gpu
 KS_FN void ks_stamp_block(ks_context ks) {
-    asm volatile("barrier.sync 0;" ::: "memory");
-    ks_stamp_end(ks, threadIdx.x | threadIdx.y | threadIdx.z, blockIdx.x + blockIdx.y + blockIdx.z);
-}
-//> stamp_last_blocks: gpu
-// A block without loops is short, so the last to end is among the last to start.
-KS_FN void ks_stamp_last_blocks(ks_context ks) {
-    u64 rows_left = gridDim.y * gridDim.z - (blockIdx.z * gridDim.y + blockIdx.y);
-    if (rows_left * gridDim.x - blockIdx.x <= 4096) ks_stamp_block(ks);
+    asm volatile("{ .reg .pred other; .reg .b32 a, b; .reg .b64 at, now; barrier.sync 0;"
+        "mov.u32 a, %%tid.x; mov.u32 b, %%tid.y; or.b32 a, a, b; mov.u32 b, %%tid.z; or.b32 a, a, b;"
+        "setp.ne.u32 other, a, 0; @other exit; mov.u32 a, %%smid; and.b32 a, a, %1; mad.wide.u32 at, a, %2, %0;"
+        "mov.u64 now, %%globaltimer; red.global.max.u64 [at + %2], now; }"
+        :: "l"(ks.stamps), "n"(KS_LANES - 1), "n"(8 * KS_STRIDE) : "memory");
 }
 //> stamp_warp: gpu
 // A barrier here could meet one of the kernel's own, so each warp stamps as it ends.
 KS_FN void ks_stamp_warp(ks_context ks) {
-    u32 active, below;
-    asm volatile("activemask.b32 %0; mov.u32 %1, %%lanemask_lt;" : "=r"(active), "=r"(below));
-    ks_stamp_end(ks, active & below, blockIdx.x + blockIdx.y + blockIdx.z + threadIdx.x / 32 + threadIdx.y);
+    asm volatile("{ .reg .pred other; .reg .b32 a, b; .reg .b64 at, now;"
+        "activemask.b32 a; mov.u32 b, %%lanemask_lt; and.b32 a, a, b;"
+        "setp.ne.u32 other, a, 0; @other exit; mov.u32 a, %%smid; and.b32 a, a, %1; mad.wide.u32 at, a, %2, %0;"
+        "mov.u64 now, %%globaltimer; red.global.max.u64 [at + %2], now; }"
+        :: "l"(ks.stamps), "n"(KS_LANES - 1), "n"(8 * KS_STRIDE) : "memory");
 }
 
 //> pin: half

@@ -92,6 +92,10 @@ impl Lower {
             .add(&self.id(Id::Thread, axis))
     }
 
+    fn block_threads(&self) -> Expr {
+        (0..3).fold(size(1), |all, axis| all.mul(&self.id(Id::BlockDim, axis)))
+    }
+
     /// The thread's position in its block, x fastest.
     fn thread_rank(&self) -> Expr {
         let inner = |outer: Expr, axis| match outer.known() {
@@ -127,12 +131,12 @@ impl Lower {
             );
         }
         if name.starts_with("block_") {
-            // A word for each warp's result, and one for the mask of the warps that gave one.
-            let scratch = self.shared_array(Ty::array(Ty::USIZE, 33), 0, 0)?;
-            args.extend([
-                self.thread_rank().cast(Scalar::U32),
-                scratch.at(size(0)).address(),
-            ]);
+            let parts = self.shared_array(Ty::array(result.clone(), 32), 0, 0)?;
+            let warps = self.shared_array(Ty::U32, 0, 0)?;
+            args.extend(
+                [self.thread_rank(), self.block_threads()].map(|count| count.cast(Scalar::U32)),
+            );
+            args.extend([parts.at(size(0)).address(), warps.address()]);
         }
         if name.starts_with("shuffle") {
             args[1] = args[1].least(&size(32)).cast(Scalar::U32);
@@ -188,9 +192,8 @@ impl Lower {
         if arrays.is_empty() {
             return Ok(());
         }
-        let threads = (0..3).fold(size(1), |all, axis| all.mul(&self.id(Id::BlockDim, axis)));
         for array in arrays {
-            let own = Iter::range(self.thread_rank(), array.len(), Some(threads.clone()));
+            let own = Iter::range(self.thread_rank(), array.len(), Some(self.block_threads()));
             self.drive(own, &mut |this, index, _| {
                 this.assign(array.at(index), zero(array.element_ty()))
             })?;

@@ -37,8 +37,8 @@ pub struct Text {
     block: Option<[u32; 3]>,
     math: Math,
     cooperative: bool,
-    /// The helper that stamps the end.
-    end_stamp: &'static str,
+    /// The statements that stamp the end.
+    end_stamp: String,
 }
 
 struct Param {
@@ -157,11 +157,15 @@ impl Text {
             block: module.block,
             math,
             cooperative,
-            end_stamp: match (may_wait, may_loop) {
-                (true, _) => "ks_stamp_warp",
-                (false, true) => "ks_stamp_block",
-                (false, false) => "ks_stamp_last_blocks",
-            },
+            end_stamp: format!(
+                "{}ks_stamp_{}(ks);",
+                if may_loop {
+                    ""
+                } else {
+                    "ks_end_unless_late(); "
+                },
+                if may_wait { "warp" } else { "block" }
+            ),
         }
     }
 
@@ -233,7 +237,7 @@ impl Text {
         });
         let call = format!("{}(ks{args});", self.kernel);
         let body = if stamps {
-            format!("ks_stamp_start(ks); {call} {}(ks);", self.end_stamp)
+            format!("ks_stamp_start(ks); {call} {}", self.end_stamp)
         } else {
             call
         };
