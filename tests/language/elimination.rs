@@ -22,6 +22,20 @@ fn edges() -> impl Strategy<Value = usize> {
     prop_oneof![5 => 0..7_usize, 2 => 0..40_usize, 2 => (far, -3..4_isize).prop_map(|(at, by)| at.wrapping_add_signed(by))]
 }
 
+/// What a launch left in `r`, or else its fault.
+fn outcome(
+    launched: kernscope::Result<()>,
+    r: &Buffer<u32>,
+) -> Result<Vec<u32>, (u32, u32, String)> {
+    launched.unwrap();
+    r.to_vec().map_err(|error| {
+        error
+            .fault()
+            .map(|f| (f.line, f.column, f.message.clone()))
+            .unwrap()
+    })
+}
+
 /// Makes a test of each body, which is left with the given number of checks in its loops.
 macro_rules! same_with_all_checks {
     ($r:ident, $x:ident, $a:ident, $b:ident, $c:ident, $n:ident; $($name:ident leaves $left:literal $body:block)*) => {$(
@@ -42,10 +56,6 @@ macro_rules! same_with_all_checks {
             proptest!(config, |(lens in [0..40_u32, 0..40], [a, b, c] in [edges(), edges(), edges()], n in 0..7_usize)| {
                 let x = upload(&Vec::from_iter((0..lens[1]).map(|i| i * 7 % 11)));
                 let (mut r, mut r_all) = (zeros(lens[0] as usize), zeros(lens[0] as usize));
-                let outcome = |launched: kernscope::Result<()>, r: &Buffer<u32>| {
-                    launched.unwrap();
-                    r.to_vec().map_err(|error| error.fault().map(|f| (f.line, f.column, f.message.clone())).unwrap())
-                };
                 let with_needed = outcome(needed(&mut r, &x, a, b, c, n).on(&device()).launch(Grid::new(1, 1)), &r);
                 let with_all = outcome(all(&mut r_all, &x, a, b, c, n).on(&device()).launch(Grid::new(1, 1)), &r_all);
                 prop_assert_eq!(with_needed, with_all);
@@ -137,7 +147,7 @@ fn a_block_shape_proves_the_indices_of_a_tile() {
 }
 
 #[test]
-fn nesting_adds_one_copy_of_the_innermost_loop() {
+fn the_copies_of_a_loop_do_not_grow_with_its_nesting() {
     #[kernel]
     fn deep(r: &mut [u32], n: usize) {
         for a in 0..n {
@@ -158,7 +168,7 @@ fn nesting_adds_one_copy_of_the_innermost_loop() {
             .unwrap()
             .matches("777u")
             .count(),
-        2
+        3
     );
 }
 
@@ -170,10 +180,11 @@ fn a_check_that_stays_is_named_by_its_line() {
             r[at as usize] += 1;
         }
     }
+    let line = line!() - 3;
     let expected = format!(
         "{}:{}:13: index out of bounds: the len is _ but the index is _",
         file!(),
-        line!() - 3
+        line
     );
     let left = scatter(&mut zeros(1), &zeros(1)).checks_in_loops().unwrap();
     assert_eq!(
@@ -192,5 +203,77 @@ fn an_index_from_writable_memory_is_loaded_once() {
     assert!(
         source.contains("ks_pin_u32(r[1])") && !source.contains("ks_pin_u32(x["),
         "{source}"
+    );
+}
+
+#[derive(Clone, Copy, DeviceType)]
+#[repr(C)]
+struct Image {
+    flipped: bool,
+    shift: i16,
+    width: usize,
+    height: u32,
+}
+
+/// One thread faults at most, so that the fault is the same from run to run.
+macro_rules! on_a_grid {
+    ($($name:ident: $checks:literal),*) => {$(
+        #[kernel(checks = $checks)]
+        fn $name(r: &mut [u32], x: &[u32], image: Image, victim: usize) {
+            let (at, width) = (global_id(), image.width);
+            let i = at.y * grid_dim().x * block_dim().x + at.x;
+            if i != victim {
+                return;
+            }
+            let mut sum = x[thread_id().x + block_id().y] + x[i / width * width + i % width];
+            if at.x > 0 && at.x + 1 < width && at.y < image.height as usize {
+                sum += x[at.y * width + at.x + 1] + x[at.y * width + at.x - 1];
+            }
+            for start in (0..width.min(9)).step_by(4) {
+                if start + thread_id().x < width {
+                    sum += x[at.y * width + start + thread_id().x];
+                }
+            }
+            if image.flipped {
+                sum += x[(at.x as i32 + image.shift as i32) as usize];
+            }
+            r[at.y] = sum;
+        }
+    )*};
+}
+on_a_grid!(grid_needed: "needed", grid_all: "all");
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 3000, failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn the_hosts_guard_covers_every_thread(
+        shape in [1..4_usize, 1..4, 1..4, 1..3], lens in [1..9_usize, 1..70], victim in any::<prop::sample::Index>(),
+        flipped: bool, shift in -2..3_i16, width in edges(), height in 0..7_u32,
+    ) {
+        let (image, grid) = (Image { flipped, shift, width, height }, Grid::new((shape[0], shape[1]), (shape[2], shape[3])));
+        let (x, victim) = (upload(&Vec::from_iter(0..lens[1] as u32)), victim.index(shape.iter().product()));
+        let (mut r, mut r_all) = (zeros(lens[0]), zeros(lens[0]));
+        let needed = outcome(grid_needed(&mut r, &x, image, victim).launch(grid), &r);
+        prop_assert_eq!(needed, outcome(grid_all(&mut r_all, &x, image, victim).launch(grid), &r_all));
+    }
+}
+
+#[test]
+fn the_hosts_guard_leaves_a_copy_without_index_checks() {
+    let image = Image {
+        flipped: false,
+        shift: 0,
+        width: 1,
+        height: 1,
+    };
+    let source = grid_needed(&mut zeros(1), &zeros(1), image, 0)
+        .cuda_source()
+        .unwrap();
+    let (_, arms) = source.split_once("if (in_bounds) {").unwrap();
+    let (fast, slow) = arms.split_once("\n        } else {").unwrap();
+    assert!(
+        !fast.contains("KS_FAULT") && slow.contains("KS_FAULT"),
+        "{arms}"
     );
 }

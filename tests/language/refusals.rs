@@ -93,11 +93,7 @@ fn too_much_static_shared_memory() {
     fn hoard(r: &mut [f32]) {
         r[0] = shared::<f32, 20_000>()[0];
     }
-    assert_refused(
-        hoard(&mut zeros(1)),
-        line!() - 2,
-        "80000 bytes of static shared memory",
-    );
+    assert_refused(hoard(&mut zeros(1)), line!() - 2, "80000 bytes");
 }
 
 #[test]

@@ -34,10 +34,12 @@ pub fn translate(kernel: Definition) -> Result<Program, Refusal> {
     let attempt = |depth| {
         let mut module = lower::lower(&kernel, depth)?;
         pin::pin_loads(&mut module);
-        if !kernel.keeps_checks {
-            checks::eliminate(&mut module);
-        }
-        Ok(Program::new(&kernel, module))
+        let guard = if kernel.keeps_checks {
+            None
+        } else {
+            checks::eliminate(&mut module)
+        };
+        Ok(Program::new(&kernel, module, guard))
     };
     attempt(SHALLOW).or_else(|refusal: Refusal| {
         if !refusal.message.starts_with(lower::TOO_DEEP) {

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::abi::FaultRecord;
+use super::checks::EntryGuard;
 use super::ir::{self, Callee, Class, Module, Stmt};
 use super::layout::layout;
 use super::print::{Text, short_type_name};
@@ -55,6 +56,8 @@ pub struct Program {
     pub local_bytes: usize,
     /// Whether the kernel prints.
     pub prints: bool,
+    /// If there is one, whether it holds is passed after the kernel's own arguments, as a `bool`.
+    pub guard: Option<EntryGuard>,
     text: Text,
     module: Module,
     watched: OnceLock<(Text, Arc<Watch>)>,
@@ -64,7 +67,7 @@ pub struct Program {
 }
 
 impl Program {
-    pub(super) fn new(kernel: &Definition, module: Module) -> Program {
+    pub(super) fn new(kernel: &Definition, module: Module, guard: Option<EntryGuard>) -> Program {
         let generics: Vec<_> = kernel
             .generics
             .iter()
@@ -115,6 +118,7 @@ impl Program {
             // The C compiler makes copies of its own, for arguments and results.
             local_bytes: local_bytes.saturating_mul(3),
             prints,
+            guard,
             text,
             loop_checks: super::checks::in_loops(&module).into_iter().collect(),
             module,

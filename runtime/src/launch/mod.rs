@@ -140,12 +140,19 @@ impl<A: Arguments> Launch<A> {
         }
         shape.dynamic_shared = dynamic as u32;
 
-        let mut pointers = Then(self.arguments.pointers(), ptr::null::<c_void>());
-        let count = size_of_val(&pointers) / size_of::<*const c_void>();
+        // After the kernel's own arguments come its guard's outcome, if it has one, and the device's.
+        let mut pointers = Then(self.arguments.pointers(), [ptr::null::<c_void>(); 2]);
+        let own = size_of_val(&pointers) / size_of::<*const c_void>() - 2;
+        let guard = kernel.program.guard.as_ref();
+        let count = own + usize::from(guard.is_some()) + 1;
         // SAFETY: `pointers` is nothing but pointers. The macro pairs each instance with the
         // arguments of its parameters, which are borrowed until now and are on this device.
         unsafe {
             let arguments = slice::from_raw_parts_mut((&raw mut pointers).cast(), count);
+            if let Some(guard) = guard {
+                let holds = guard.holds(arguments, shape.blocks, shape.threads);
+                arguments[own] = ptr::from_ref(if holds { &true } else { &false }).cast();
+            }
             let (program, channel) = (&kernel.program, device.channel());
             device.launch(Call {
                 function,

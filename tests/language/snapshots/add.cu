@@ -9,5 +9,5 @@ KS_FN void fn_add(ks_context ks, f64* __restrict__ r, u64 r_len, f64* __restrict
 }
 
 extern "C" __global__ void add_kernel(f64* __restrict__ r, u64 r_len, const f64* __restrict__ x, u64 x_len, const f64* __restrict__ y, u64 y_len, ks_context ks) {
-    ks_stamp_start(ks); fn_add(ks, r, r_len, (f64*)x, x_len, (f64*)y, y_len); ks_stamp_last_blocks(ks);
+    ks_stamp_start(ks); fn_add(ks, r, r_len, (f64*)x, x_len, (f64*)y, y_len); ks_end_unless_late(); ks_stamp_block(ks);
 }

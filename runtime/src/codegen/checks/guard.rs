@@ -1,21 +1,24 @@
-//! The test before a loop which shows that a check inside it will pass on every turn.
+//! The test before a loop, or before a launch, which shows that a check inside will always pass.
 //!
 //! An index gets a least and a greatest value, as expressions that can be evaluated before the loop.
 //! They are computed in 64 bits, and the guard also tests that no step of that overflows and that
 //! no step of the index itself wraps.
+//!
+//! The tests matter only if the check is reached. So they may rest on all that is known there, and
+//! on the least value being at most the greatest.
 
 use std::collections::HashMap;
 
 use super::prove::{Knowledge, Range};
 use super::term::{Op, Term};
 use crate::codegen::construct::{helper, integer, size, truth};
-use crate::codegen::ir::{BinaryOp, Expr};
-use crate::lang::ty::Scalar;
+use crate::codegen::ir::{BinaryOp, Expr, Id, Node};
+use crate::lang::ty::{Scalar, Ty};
 
 /// Values from outside the loop pass the guard up to this size.
 const LEAF: i128 = 1 << 48;
 /// No bound may grow past this.
-const WIDEST: i128 = 1 << 61;
+const WIDEST: i128 = (1 << 62) - 1;
 /// The steps that the test for one check may take to make.
 const FUEL: u32 = 200;
 
@@ -24,24 +27,32 @@ const FUEL: u32 = 200;
 struct Span {
     low: Expr,
     high: Expr,
-    /// What both bounds lie within, once the tests so far have passed.
+    /// The least that `low` and the most that `high` can be, once the tests so far have passed.
     within: Range,
+}
+
+/// Where a guard stands.
+#[derive(Default)]
+pub struct Start {
+    /// The variables that hold terms there.
+    pub homes: HashMap<Term, Expr>,
+    /// Whether that is on the host, where a thread's position is still to vary.
+    pub on_host: bool,
 }
 
 pub struct Guard<'a> {
     known: &'a Knowledge,
-    /// The variables that hold terms where the loop starts.
-    homes: &'a HashMap<Term, Expr>,
+    start: &'a Start,
     tests: Vec<Expr>,
     open: Vec<Term>,
     fuel: u32,
 }
 
 impl<'a> Guard<'a> {
-    pub fn new(known: &'a Knowledge, homes: &'a HashMap<Term, Expr>) -> Self {
+    pub fn new(known: &'a Knowledge, start: &'a Start) -> Self {
         Guard {
             known,
-            homes,
+            start,
             tests: Vec::new(),
             open: Vec::new(),
             fuel: FUEL,
@@ -86,12 +97,15 @@ impl<'a> Guard<'a> {
         let info = &self.known.terms[term];
         self.fuel = self.fuel.checked_sub(1)?;
         match info.op {
+            Op::Id(Id::Thread | Id::Block, _) if self.start.on_host => return None,
             Op::Known(_) | Op::Id(..) => return Some(info.shape.clone()),
-            _ if self.homes.contains_key(&term) => return self.homes.get(&term).cloned(),
+            _ if self.start.homes.contains_key(&term) => {
+                return self.start.homes.get(&term).cloned();
+            }
             Op::Unknown | Op::Parts => return None,
             // Outside the loop, the divisor has not been checked.
             Op::Binary(BinaryOp::Div | BinaryOp::Rem) | Op::DivCeil
-                if self.known.terms.known(info.args[1]) <= Some(0) =>
+                if !self.start.on_host && self.known.terms.known(info.args[1]) <= Some(0) =>
             {
                 return None;
             }
@@ -115,24 +129,20 @@ impl<'a> Guard<'a> {
 
     /// Bounds that lie within the term's type.
     fn span(&mut self, term: Term) -> Option<Span> {
-        let limits = self.known.terms.scalar(term).limits();
         if self.open.contains(&term) {
             return None;
         }
         if let Some(value) = self.invariant(term) {
-            return Some(self.leaf(value));
+            return Some(self.leaf(value, self.known.range_of(term)));
         }
         self.open.push(term);
         let span = self.varying(term);
         self.open.pop();
-        Some(self.limit(span?, limits))
+        Some(self.fit(span?, term))
     }
 
-    fn leaf(&mut self, value: Expr) -> Span {
-        let (wide, (least, greatest)) = (value.cast(Scalar::U64), value.scalar().limits());
-        let within = value
-            .known()
-            .map_or((least, greatest), |known| (known, known));
+    fn leaf(&mut self, value: Expr, within: Range) -> Span {
+        let wide = value.cast(Scalar::U64);
         if within.1 > LEAF {
             self.tests.push(value.at_most(&value.like(LEAF)));
         }
@@ -149,7 +159,9 @@ impl<'a> Guard<'a> {
 
     /// Bounds from the term's operation, tightened by the loops and branches around it.
     fn varying(&mut self, term: Term) -> Option<Span> {
-        let own = self.attempt(|this| this.computed(term));
+        let own = self
+            .attempt(|this| this.regrouped(term))
+            .or_else(|| self.attempt(|this| this.computed(term)));
         let orders: Vec<_> = self
             .known
             .orders(term)
@@ -171,10 +183,11 @@ impl<'a> Guard<'a> {
         if below.is_empty() && self.known.terms.scalar(term).is_unsigned() {
             below.push(Span::of(0));
         }
-        let all = above.iter().chain(&below);
-        let within = all
-            .map(|span| span.within)
-            .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
+        let least = below.iter().map(|span| span.within.0).max()?;
+        let within = (
+            least,
+            above.iter().map(|span| span.within.1).min()?.max(least),
+        );
         let high = above
             .into_iter()
             .map(|span| span.high)
@@ -184,6 +197,25 @@ impl<'a> Guard<'a> {
             .map(|span| span.low)
             .reduce(|a, b| extreme("max", &a, &b))?;
         Some(Span { low, high, within })
+    }
+
+    /// `(a + b) + c` as `a + (b + c)`, where a branch has tested the latter sum.
+    fn regrouped(&mut self, term: Term) -> Option<Span> {
+        let terms = &self.known.terms;
+        let (left, c) = terms.summands(term)?;
+        let (a, b) = terms.summands(left)?;
+        let tested = |sum: &Term| self.known.orders(*sum).any(|order| !order.checked);
+        let (rest, sum) = [(a, b), (b, a)]
+            .into_iter()
+            .find_map(|(rest, b)| Some((rest, terms.sum(b, c).filter(tested)?)))?;
+        let whole = self.span(rest)?.plus(&self.span(sum)?);
+        Some(self.fit(whole, term))
+    }
+
+    /// Tests that a result neither wraps in its type nor grows too wide to compute with.
+    fn fit(&mut self, span: Span, term: Term) -> Span {
+        let (least, greatest) = self.known.terms.scalar(term).limits();
+        self.limit(span, (least.max(-WIDEST), greatest.min(WIDEST)))
     }
 
     /// Drops the tests of a try that fails.
@@ -202,6 +234,26 @@ impl<'a> Guard<'a> {
         let scalar = self.known.terms.scalar(term);
         let constant = args.get(1).and_then(|&arg| self.known.terms.known(arg));
         let span = match (op, constant) {
+            (Op::Id(id, axis), _) => {
+                let count = match (id, self.known.block) {
+                    (Id::Thread, Some(block)) => size(block[axis] as usize),
+                    (Id::Thread, None) => Expr::new(Ty::USIZE, Node::Id(Id::BlockDim, axis)),
+                    _ => Expr::new(Ty::USIZE, Node::Id(Id::GridDim, axis)),
+                };
+                Span {
+                    low: size(0),
+                    high: count.sub(&size(1)),
+                    within: self.known.id_range(id, axis),
+                }
+            }
+            (Op::Binary(Div), None) if self.start.on_host && scalar == Scalar::U64 => {
+                let (a, by) = (self.span(args[0])?, self.invariant(args[1])?);
+                Span {
+                    low: a.low.div(&by),
+                    high: a.high.div(&by),
+                    within: (0, a.within.1),
+                }
+            }
             (Op::Cast, _) => self.span(args[0])?,
             (Op::Binary(Add), _) => self.span(args[0])?.plus(&self.span(args[1])?),
             (Op::Binary(Sub), _) => {
@@ -263,8 +315,7 @@ impl<'a> Guard<'a> {
             },
             _ => return None,
         };
-        let (least, greatest) = scalar.limits();
-        Some(self.limit(span, (least.max(-WIDEST), greatest.min(WIDEST))))
+        Some(self.fit(span, term))
     }
 
     fn product(&mut self, a: Span, b: Span) -> Span {
@@ -274,7 +325,7 @@ impl<'a> Guard<'a> {
             (b, a)
         };
         let small = self.limit(small, (0, 1 << 30));
-        let large = self.limit(large, (0, WIDEST / small.within.1.max(1)));
+        let large = self.limit(large, (0, WIDEST / 2 / small.within.1.max(1)));
         let within = (0, small.within.1 * large.within.1);
         Span {
             low: small.low.mul(&large.low),
@@ -283,19 +334,16 @@ impl<'a> Guard<'a> {
         }
     }
 
-    /// Tests that both bounds are within `limits`, where that isn't sure already.
+    /// Tests that the bounds are within `limits`, where that isn't sure already.
     fn limit(&mut self, span: Span, (least, greatest): Range) -> Span {
         let signed = |bound: &Expr| bound.cast(Scalar::I64);
-        // An empty loop may have its bounds crossed, so each is tested on both sides.
-        for bound in [&span.low, &span.high] {
-            if span.within.0 < least {
-                self.tests
-                    .push(integer(Scalar::I64, least).at_most(&signed(bound)));
-            }
-            if span.within.1 > greatest {
-                self.tests
-                    .push(signed(bound).at_most(&integer(Scalar::I64, greatest)));
-            }
+        if span.within.0 < least {
+            self.tests
+                .push(integer(Scalar::I64, least).at_most(&signed(&span.low)));
+        }
+        if span.within.1 > greatest {
+            self.tests
+                .push(signed(&span.high).at_most(&integer(Scalar::I64, greatest)));
         }
         let clamp = |bound: i128| bound.clamp(least, greatest);
         Span {

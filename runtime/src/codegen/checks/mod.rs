@@ -1,44 +1,71 @@
 //! Removes the checks that can't fail, and moves out of loops those that can.
 //!
-//! A check goes if what is known where it stands proves it. For those that are left in a loop, one
-//! guard before it picks a copy without them; the original stays as the other arm. So a kernel
-//! reports the same fault, at the same moment, as it would with every check in place.
+//! A check goes if what is known where it stands proves it. For those that are left, a guard picks a
+//! copy of the code without them: the host's for the whole kernel, and then one before each loop.
+//! The original stays as the other arm. So a kernel reports the same fault, at the same moment, as
+//! it would with every check in place.
 
+mod entry;
 mod guard;
 mod prove;
 mod term;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use self::guard::{Guard, all_of};
+pub use self::entry::EntryGuard;
+use self::guard::{Guard, Start, all_of};
 use self::prove::Knowledge;
 use self::term::Term;
-use super::ir::{self, Block, Callee, Class, Counter, Expr, Label, Module, Node, Stmt, Var};
+use super::ir::{
+    self, Block, Callee, Class, Counter, Expr, Function, Label, Module, Node, Stmt, Var,
+};
+use super::layout::layout;
 use crate::lang::ty::Ty;
 
 /// The most tests that one guard may have.
 const MAX_TESTS: usize = 96;
+/// Up to here, a kernel's arguments surely leave room for one more.
+const MAX_ARGUMENT_BYTES: usize = 4000;
 
-pub fn eliminate(module: &mut Module) {
-    let mut waits = Vec::new();
-    for function in &mut module.functions {
-        let mut walker = Walker {
-            vars: &module.vars,
-            waits: &waits,
-            borrowed: ir::borrowed(&function.body),
-            ..Walker::default()
-        };
-        walker.known.block = module.block;
-        for &param in &function.params {
-            let term = walker.declare(param, None);
-            walker
-                .known
-                .lengths
-                .extend(module.lengths.contains(&param).then_some(term));
+/// Outside loops, fewer checks than this cost less than compiling a second copy of the kernel.
+const WORTH_A_COPY: usize = 3;
+
+/// If there is a guard for the host, the kernel gets its outcome as a last parameter, a `bool`.
+pub fn eliminate(module: &mut Module) -> Option<EntryGuard> {
+    let (mut functions, mut waits, mut entry) =
+        (std::mem::take(&mut module.functions), Vec::new(), None);
+    let helpers = functions.len() - 1;
+    for (index, function) in functions.iter_mut().enumerate() {
+        let mut fast = None;
+        if index == helpers {
+            (entry, fast) = Walker::new(module, &waits, function)
+                .guard_kernel(function)
+                .unzip();
         }
-        walker.block(&mut function.body);
-        waits.push(walker.may_wait(&function.body));
+        // The kernel has had one walk, which leaves only its loops to guard.
+        let (walker, mut body) = (
+            || Walker::new(module, &waits, function),
+            function.body.clone(),
+        );
+        for copy in fast
+            .iter_mut()
+            .chain([&mut body])
+            .filter(|copy| index < helpers || ir::any(copy, &Stmt::is_loop))
+        {
+            walker().block(copy);
+        }
+        waits.push(walker().may_wait(&body));
+        function.body = match fast {
+            None => body,
+            Some(fast) => {
+                let proved = module.new_var("in_bounds", Ty::BOOL, Class::Fixed);
+                function.params.extend(proved.var());
+                vec![Stmt::Guarded(proved, fast, body)]
+            }
+        };
     }
+    module.functions = functions;
+    entry
 }
 
 /// The sites of the checks that run on each turn of a loop, where every guard holds.
@@ -91,7 +118,7 @@ struct Walker<'a> {
 /// The guard that is being gathered for a loop.
 #[derive(Default)]
 struct Hoisting {
-    homes: HashMap<Term, Expr>,
+    start: Start,
     /// The branches between the loop and the current statement.
     path: Vec<(Term, bool)>,
     tests: Vec<Expr>,
@@ -100,7 +127,71 @@ struct Hoisting {
     steps: HashSet<Label>,
 }
 
-impl Walker<'_> {
+impl<'a> Walker<'a> {
+    fn new(module: &'a Module, waits: &'a [bool], function: &Function) -> Self {
+        let borrowed = ir::borrowed(&function.body);
+        let mut walker = Walker {
+            vars: &module.vars,
+            waits,
+            borrowed,
+            ..Walker::default()
+        };
+        walker.known.block = module.block;
+        for &param in &function.params {
+            let term = walker.declare(param, None);
+            walker
+                .known
+                .lengths
+                .extend(module.lengths.contains(&param).then_some(term));
+        }
+        walker
+    }
+
+    /// Walks the kernel, and gives a guard for the host with the body that it allows.
+    fn guard_kernel(mut self, kernel: &mut Function) -> Option<(EntryGuard, Block)> {
+        let Hoisting {
+            tests,
+            sites,
+            steps,
+            ..
+        } = self.hoist(true, |this| this.block(&mut kernel.body));
+        let is_moved =
+            |stmt: &Stmt| matches!(stmt, Stmt::Check(_, site, _) if sites.contains(site));
+        let from_loop = ir::any(&kernel.body, &|stmt| {
+            stmt.is_loop() && stmt.blocks().any(|body| ir::any(body, &is_moved))
+        });
+        let argument_bytes: usize = kernel
+            .params
+            .iter()
+            .map(|param| layout(&self.vars[param.id].1))
+            .map(|it| it.size + it.align)
+            .sum();
+        if sites.len() < WORTH_A_COPY && !from_loop || argument_bytes > MAX_ARGUMENT_BYTES {
+            return None;
+        }
+        let mut fast = kernel.body.clone();
+        strip(&mut fast, &sites, &steps);
+        Some((EntryGuard::new(&tests, &kernel.params)?, fast))
+    }
+
+    /// Gathers a guard, to stand here, for what `walk` goes through.
+    fn hoist(&mut self, on_host: bool, walk: impl FnOnce(&mut Self)) -> Hoisting {
+        let homes = self
+            .scope
+            .iter()
+            .rev()
+            .filter_map(|var| Some((*self.values.get(var)?, self.variable(*var))));
+        self.hoisting = Some(Hoisting {
+            start: Start {
+                homes: homes.collect(),
+                on_host,
+            },
+            ..Hoisting::default()
+        });
+        walk(self);
+        self.hoisting.take().unwrap_or_default()
+    }
+
     fn variable(&self, var: Var) -> Expr {
         Expr::new(self.vars[var.id].1.clone(), Node::Var(var))
     }
@@ -182,7 +273,7 @@ impl Walker<'_> {
             return false;
         }
         if let Some(hoisting) = &mut self.hoisting
-            && let Some(tests) = Guard::new(&self.known, &hoisting.homes).implying(ok)
+            && let Some(tests) = Guard::new(&self.known, &hoisting.start).implying(ok)
             && hoisting.add(&self.known, tests)
         {
             hoisting.sites.insert(site);
@@ -239,22 +330,12 @@ impl Walker<'_> {
             return self.enter(stmt);
         }
         let at_start = self.values.clone();
-        let homes = self
-            .scope
-            .iter()
-            .rev()
-            .filter_map(|var| Some((*self.values.get(var)?, self.variable(*var))));
-        self.hoisting = Some(Hoisting {
-            homes: homes.collect(),
-            ..Hoisting::default()
-        });
-        self.enter(stmt);
         let Hoisting {
             tests,
             sites,
             steps,
             ..
-        } = self.hoisting.take().unwrap_or_default();
+        } = self.hoist(false, |this| this.enter(stmt));
         let mut fast = vec![stmt.clone()];
         if !sites.is_empty() {
             strip(&mut fast, &sites, &steps);
@@ -312,7 +393,7 @@ impl Walker<'_> {
         counter.may_wrap =
             self.known.range_of(end).1 + self.known.range_of(step).1 > u64::MAX.into();
         if let Some(hoisting) = self.hoisting.as_mut().filter(|_| counter.may_wrap)
-            && let Some(tests) = Guard::new(&self.known, &hoisting.homes).bounding([end, step])
+            && let Some(tests) = Guard::new(&self.known, &hoisting.start).bounding([end, step])
             && hoisting.add(&self.known, tests)
         {
             hoisting.steps.insert(counter.label);
@@ -326,7 +407,7 @@ impl Hoisting {
     fn add(&mut self, known: &Knowledge, mut tests: Vec<Expr>) -> bool {
         tests.retain(|test| test.known().is_none() && !self.tests.contains(test));
         let branches = self.path.iter().filter_map(|&(test, holds)| {
-            Guard::new(known, &self.homes)
+            Guard::new(known, &self.start)
                 .invariant(test)
                 .map(|test| if holds { test.not() } else { test })
         });

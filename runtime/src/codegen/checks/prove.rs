@@ -38,7 +38,7 @@ pub struct Knowledge {
     /// The facts that mention each term.
     about: HashMap<Term, Vec<usize>>,
     pub block: Option<[u32; 3]>,
-    /// The lengths of buffers.
+    /// The lengths of buffers, which no address space lets pass 2^48.
     pub lengths: Vec<Term>,
     fuel: Cell<u32>,
 }
@@ -66,6 +66,15 @@ impl Knowledge {
             gap,
             checked,
         }));
+        // A bound on `i + 1` is one on `i` too.
+        if let Some((base, offset)) = self.terms.summands(low)
+            && let Some(offset @ 0..0x8000_0000) = self.terms.known(offset)
+        {
+            self.fuel.set(FUEL);
+            if self.is_exact(low) {
+                self.learn_order(base, high, gap + offset, checked);
+            }
+        }
     }
 
     fn facts(&self, term: Term) -> impl Iterator<Item = Fact> {
@@ -273,7 +282,7 @@ impl Knowledge {
         let range = |index: usize| self.range(args[index], hops);
         match op {
             Op::Id(id, axis) => return Some(self.id_range(id, axis)),
-            Op::Unknown if self.lengths.contains(&term) => return Some((0, 1 << 62)),
+            Op::Unknown if self.lengths.contains(&term) => return Some((0, 1 << 48)),
             Op::Cast => return Some(range(0)),
             Op::Select => {
                 return Some((range(1), range(2))).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1)));
@@ -325,7 +334,7 @@ impl Knowledge {
     }
 
     /// The limits that every launch is checked against.
-    fn id_range(&self, id: Id, axis: usize) -> Range {
+    pub fn id_range(&self, id: Id, axis: usize) -> Range {
         let threads = self
             .block
             .map_or([1024, 1024, 64], |block| block.map(i128::from))[axis];

@@ -89,6 +89,21 @@ impl Terms {
         term
     }
 
+    pub fn summands(&self, term: Term) -> Option<(Term, Term)> {
+        (self[term].op == Op::Binary(BinaryOp::Add))
+            .then(|| (self[term].args[0], self[term].args[1]))
+    }
+
+    /// The term of `a + b`, if the program has had that sum.
+    pub fn sum(&self, a: Term, b: Term) -> Option<Term> {
+        let find = |args| {
+            self.numbers
+                .get(&(Op::Binary(BinaryOp::Add), args, Some(self.scalar(a))))
+                .copied()
+        };
+        find(vec![a, b]).or_else(|| find(vec![b, a]))
+    }
+
     pub fn scalar(&self, term: Term) -> Scalar {
         self[term].shape.scalar()
     }

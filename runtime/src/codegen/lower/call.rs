@@ -7,15 +7,12 @@ use super::value::{Closure, Value, peel};
 use super::{Flow, Frame, Lower, variable};
 use crate::codegen::construct::{option, slice, truth, unit, zero};
 use crate::codegen::ir::{self, Class, Expr, Function, Stmt};
-use crate::codegen::layout::{layout, matches_host};
+use crate::codegen::layout::matches_host;
 use crate::codegen::print::short_type_name;
 use crate::lang::Definition;
 use crate::lang::facts::Callee;
 use crate::lang::tree::{self, At, Expr as E, FactId, Param, Pat};
 use crate::lang::ty::{Kind, Ty};
-
-/// The bytes of arguments that every GPU takes, less those of ours.
-const MAX_ARGUMENT_BYTES: usize = 4096 - 32;
 
 impl Lower {
     pub(super) fn kernel(&mut self) -> Flow<()> {
@@ -65,15 +62,6 @@ impl Lower {
             };
             arg.visit(&mut |part| params.extend(part.var()));
             args.push(arg.into());
-        }
-        let layouts = params
-            .iter()
-            .map(|param| layout(&self.module.vars[param.id].1));
-        let bytes = layouts.fold(0_usize, |end, param| {
-            end.next_multiple_of(param.align) + param.size
-        });
-        if bytes > MAX_ARGUMENT_BYTES {
-            return self.refuse(format!("the arguments take {bytes} bytes, and the limit is {MAX_ARGUMENT_BYTES}; put the large one in a buffer"));
         }
         self.function(self.frame.clone(), params, args)?;
         self.clear_shared()
