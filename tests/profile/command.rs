@@ -6,7 +6,8 @@ use crate::child::{Outcome, Program, has, program};
 use crate::kernels::bump;
 use crate::trace::busy_program;
 
-/// A log of the first version of the format. It must always be readable.
+/// A log of the first version of the format, from the mock driver and the CPU, with every type of
+/// record. It must always be readable.
 const VERSION_1: &str = include_str!("data/version-1.jsonl");
 
 /// The command if `ARGUMENTS` is set, and otherwise a program to trace.
