@@ -26,6 +26,7 @@ pub use jit::{Cache, set_cache, set_dump, set_nvrtc, set_stamps};
 pub use kernscope_macros::{DeviceType, device, kernel};
 pub use lang::{DeviceType, Float, Integer, Number, Storable, Zeroable, gpu};
 pub use launch::{Arguments, Cubin, Extent, Grid, In, IntoGrid, Launch, LoopCheck, Out, Queue};
+pub use launch::{Bench, Sweep, Timing, WarmUp, Warmed, fill_cache, warm_up};
 pub use profile::report::Report;
 pub use profile::{Log, Range, mark, profile, range, report, set_log, set_trace};
 

@@ -11,4 +11,4 @@ mod select;
 pub(crate) use backend::{Call, Function};
 pub use buffer::Buffer;
 pub use device::Device;
-pub(crate) use select::refuse_fork;
+pub(crate) use select::{preferred_machine, refuse_fork};

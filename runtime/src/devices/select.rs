@@ -26,6 +26,20 @@ enum Choice {
 
 /// What `KERNSCOPE_DEVICE` asks for, or else the best there is.
 pub fn preferred() -> Result<&'static Processor> {
+    choose(cpu, check, gpu)
+}
+
+/// What [`preferred`] compiles for. It starts the driver, and makes no context.
+pub fn preferred_machine() -> Result<Machine> {
+    start()?;
+    choose(|_| Ok(Machine::Cpu), |_| Ok(Machine::Check), cuda::machine)
+}
+
+fn choose<T>(
+    cpu: fn(&str) -> Result<T>,
+    check: fn(&str) -> Result<T>,
+    gpu: fn(usize) -> Result<T>,
+) -> Result<T> {
     let value = env::var_os("KERNSCOPE_DEVICE").unwrap_or_default();
     match &*value.to_string_lossy() {
         "" => {

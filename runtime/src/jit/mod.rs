@@ -1,5 +1,6 @@
 //! From generated C to machine code: the compilers, and the cache in front of them.
 
+pub mod batch;
 mod cache;
 mod cc;
 mod dump;
@@ -20,6 +21,7 @@ use crate::profile::{self, Activity, Origin, Phases};
 use crate::{Error, Result};
 
 /// One text to compile.
+#[derive(Clone, Copy)]
 pub struct Request<'a> {
     /// The kernel's module, and its name with its generic arguments.
     pub module: &'a str,
@@ -71,48 +73,94 @@ pub fn prepare(machine: Machine) -> Result<()> {
     }
 }
 
+/// Whether compiled kernels are kept in a folder.
+pub fn has_cache() -> bool {
+    matches!(settings::cache().place, settings::Place::Folder(_))
+}
+
 /// Gets `request`'s binary from the cache or a compiler, and gives it to `load`.
 pub fn build<T>(
     request: &Request,
     phases: &mut Phases,
     mut load: impl FnMut(Binary, &mut Phases) -> Result<T>,
 ) -> Result<(T, Origin)> {
-    let looking = profile::begin(Activity::Cache);
-    let compiler = Compiler::find(request.machine);
-    if let Err(error @ Error::Setting { .. }) = compiler {
-        return Err(error);
-    }
-    let options = match request.machine {
-        Machine::Cuda { .. } => nvrtc::options(request.math),
-        Machine::Cpu | Machine::Check => cc::options(request.math),
-    };
-    let slot = cache::Slot::new(request, &options);
-    let found = match compiler.is_ok() && dump::is_on() {
-        true => Err("dumping".into()),
-        false => slot.read(compiler.as_ref().ok().map(Compiler::identity)),
-    };
-    phases.cache += looking.end();
-
+    let (job, found) = Job::look_up(request, phases)?;
     let reason = match found.map(|binary| load(binary, phases)) {
         Ok(Ok(loaded)) => return Ok((loaded, Origin::Disk)),
-        Ok(Err(error)) if compiler.is_err() => return Err(error),
+        Ok(Err(error)) if job.compiler.is_err() => return Err(error),
         Ok(Err(_)) => "cache entry would not load".to_owned(),
         Err(reason) => reason,
     };
-
-    let compiler = compiler?;
-    let binary = match (&compiler, request.machine) {
-        (Compiler::Nvrtc(library), Machine::Cuda { sm, .. }) => {
-            nvrtc::compile(library, request, sm, &options, phases)?
-        }
-        (Compiler::Cc(cc), _) => cc.compile(request, &options, phases)?,
-        (Compiler::Nvrtc(_), _) => unreachable!("NVRTC is found only for a GPU"),
-    };
-
-    let storing = profile::begin(Activity::Cache);
-    slot.write(compiler.identity(), request, &binary);
-    phases.cache += storing.end();
+    let (binary, _) = job.compile(request, phases)?;
+    job.store(request, &binary, phases);
     Ok((load(binary, phases)?, Origin::Compiled(reason)))
+}
+
+/// A request's compiler, options and place in the cache.
+pub struct Job {
+    compiler: Result<Compiler>,
+    options: Vec<String>,
+    slot: cache::Slot,
+}
+
+impl Job {
+    /// The job, with the cache's binary or the reason for the miss.
+    pub fn look_up(
+        request: &Request,
+        phases: &mut Phases,
+    ) -> Result<(Self, Result<Binary, String>)> {
+        let looking = profile::begin(Activity::Cache);
+        let compiler = Compiler::find(request.machine);
+        if let Err(error @ Error::Setting { .. }) = compiler {
+            return Err(error);
+        }
+        let options = match request.machine {
+            Machine::Cuda { .. } => nvrtc::options(request.math),
+            Machine::Cpu | Machine::Check => cc::options(request.math),
+        };
+        let slot = cache::Slot::new(request, &options);
+        let job = Self {
+            compiler,
+            options,
+            slot,
+        };
+        let found = match job.compiler.is_ok() && dump::is_on() {
+            true => Err("dumping".into()),
+            false => job.read(),
+        };
+        phases.cache += looking.end();
+        Ok((job, found))
+    }
+
+    /// The cache's binary, or the reason for the miss.
+    pub fn read(&self) -> Result<Binary, String> {
+        self.slot
+            .read(self.compiler.as_ref().ok().map(Compiler::identity))
+    }
+
+    /// The binary, and the compiler's log.
+    fn compile(&self, request: &Request, phases: &mut Phases) -> Result<(Binary, String)> {
+        match (
+            self.compiler.as_ref().map_err(Error::clone)?,
+            request.machine,
+        ) {
+            (Compiler::Nvrtc(library), Machine::Cuda { sm, .. }) => {
+                nvrtc::compile(library, request, sm, &self.options, phases)
+            }
+            (Compiler::Cc(cc), _) => {
+                Ok((cc.compile(request, &self.options, phases)?, String::new()))
+            }
+            (Compiler::Nvrtc(_), _) => unreachable!("NVRTC is found only for a GPU"),
+        }
+    }
+
+    fn store(&self, request: &Request, binary: &Binary, phases: &mut Phases) {
+        if let Ok(compiler) = &self.compiler {
+            let storing = profile::begin(Activity::Cache);
+            self.slot.write(compiler.identity(), request, binary);
+            phases.cache += storing.end();
+        }
+    }
 }
 
 impl Request<'_> {

@@ -58,13 +58,8 @@ pub fn options(math: Math) -> Vec<String> {
         .into()
 }
 
-pub fn compile(
-    library: &search::Library,
-    request: &Request,
-    sm: Sm,
-    options: &[String],
-    phases: &mut Phases,
-) -> Result<Binary> {
+/// Loads `library`, unless that has been done.
+pub fn load<'a>(library: &'a search::Library, phases: &mut Phases) -> Result<&'a Nvrtc> {
     let loaded = library.loaded.get_or_init(|| {
         let loading = profile::begin(Activity::LoadCompiler);
         let path = library.path.display().to_string();
@@ -81,8 +76,18 @@ pub fn compile(
         }));
         Ok(nvrtc)
     });
-    let nvrtc = loaded.as_ref().map_err(Error::clone)?;
+    loaded.as_ref().map_err(Error::clone)
+}
 
+/// The binary, and NVRTC's log.
+pub fn compile(
+    library: &search::Library,
+    request: &Request,
+    sm: Sm,
+    options: &[String],
+    phases: &mut Phases,
+) -> Result<(Binary, String)> {
+    let nvrtc = load(library, phases)?;
     let compiling = profile::begin(Activity::Compile);
     let (architecture, is_ptx) = nvrtc.architecture(sm)?;
     let mut options = options.to_vec();
@@ -146,7 +151,12 @@ impl Nvrtc {
         }
     }
 
-    fn run(&self, request: &Request, options: &[String], is_ptx: bool) -> Result<Binary, String> {
+    fn run(
+        &self,
+        request: &Request,
+        options: &[String],
+        is_ptx: bool,
+    ) -> Result<(Binary, String), String> {
         let c_string = |text: &str| CString::new(text).map_err(|error| error.to_string());
         let options: Vec<_> = options
             .iter()
@@ -174,16 +184,17 @@ impl Nvrtc {
                 dump::write(request, "cubin", &code);
             }
         }
-        Ok(Binary {
+        let binary = Binary {
             code,
             is_ptx,
             spill_bytes: spill_bytes(&log),
-        })
+        };
+        Ok((binary, log.into_owned()))
     }
 }
 
 /// Adds up each `N bytes spill stores` in the log of `ptxas -v`.
-fn spill_bytes(log: &str) -> u32 {
+pub fn spill_bytes(log: &str) -> u32 {
     let counts = log
         .split(',')
         .filter_map(|part| part.trim().strip_suffix(" bytes spill stores"));

@@ -19,8 +19,8 @@ const DEFAULT_BLOCKS: [[usize; 3]; 3] = [[256, 1, 1], [32, 8, 1], [32, 4, 2]];
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Grid {
-    blocks: [usize; 3],
-    threads: [usize; 3],
+    pub(super) blocks: [usize; 3],
+    pub(super) threads: [usize; 3],
 }
 
 impl Grid {

@@ -50,7 +50,6 @@ impl Instance {
 }
 
 /// A kernel's entry in the list of all kernels.
-#[allow(dead_code, reason = "read only through the list")]
 pub struct Listed {
     pub(crate) kernel: &'static Kernel,
     pub(crate) instances: &'static [fn() -> Instance],

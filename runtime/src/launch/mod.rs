@@ -1,23 +1,30 @@
 //! From a call of a kernel to its launch.
 
+mod ahead;
 mod arguments;
+mod bench;
 mod chain;
 mod checks;
 mod cubin;
 mod grid;
 mod kernel;
 mod stages;
+mod timing;
+mod warm_up;
 
 use std::ffi::c_void;
 use std::{fmt, ptr, slice};
 
 pub use arguments::{Arguments, In, Out, Slice, Value, read, value, write};
 pub(crate) use arguments::{Readable, Writable};
+pub use bench::Bench;
 pub use checks::LoopCheck;
 pub use cubin::Cubin;
 pub use grid::{Extent, Grid, IntoGrid};
 pub use kernel::{Instance, Kernel, Listed};
 pub(crate) use stages::Translated;
+pub use timing::{Sweep, Timing};
+pub use warm_up::{WarmUp, Warmed, fill_cache, warm_up};
 
 use crate::codegen::abi::LaunchInfo;
 use crate::devices::{Call, refuse_fork};
@@ -97,6 +104,11 @@ impl<A: Arguments> Launch<A> {
     /// threads, nothing runs. A fault comes back from the next [`Device::synchronize`] or
     /// [`Buffer::to_vec`](crate::Buffer::to_vec).
     pub fn launch(self, grid: impl IntoGrid) -> Result<()> {
+        self.enqueue(grid)
+    }
+
+    #[inline]
+    fn enqueue(&self, grid: impl IntoGrid) -> Result<()> {
         refuse_fork()?;
         let device = self.device()?;
         let kernel = self.instance.0.translated()?;

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 use super::Kernel;
+use super::ahead::{Ahead, Ready};
 use super::chain::Chain;
 use crate::codegen::{self, Location, Program, Refusal};
 use crate::devices::Function;
@@ -33,6 +34,7 @@ pub struct Translated {
     /// The time that translation took, until a first call has accounted for it.
     unreported: AtomicU64,
     devices: Chain<DeviceId, OnDevice>,
+    ahead: Chain<Machine, Ahead>,
 }
 
 #[derive(Default)]
@@ -78,6 +80,7 @@ impl Stages {
             program,
             unreported: AtomicU64::new(translating.end()),
             devices: Chain::new(),
+            ahead: Chain::new(),
         })
     }
 }
@@ -103,18 +106,27 @@ impl Translated {
         let printing = profile::begin(Activity::Translate);
         let source = &self.source(machine)?;
         phases.translate += printing.end();
+        jit::build(&self.request(source, machine), phases, load)
+    }
+
+    pub fn request<'a>(&'a self, source: &'a str, machine: Machine) -> Request<'a> {
         let (module, name, math) = (self.kernel.module, &*self.name, self.program.math);
-        jit::build(
-            &Request {
-                module,
-                name,
-                source,
-                math,
-                machine,
-            },
-            phases,
-            load,
-        )
+        Request {
+            module,
+            name,
+            source,
+            math,
+            machine,
+        }
+    }
+
+    pub fn ahead(&self, machine: Machine) -> &Ahead {
+        self.ahead.get_or_insert(machine, Ahead::default)
+    }
+
+    /// The time that translation took, for the first caller.
+    pub fn take_translation(&self) -> u64 {
+        self.unreported.swap(0, Relaxed)
     }
 
     #[inline]
@@ -149,7 +161,7 @@ impl Translated {
     }
 
     fn load(&'static self, device: &Device) -> Result<Loaded> {
-        let (start, translation) = (profile::now(), self.unreported.swap(0, Relaxed));
+        let (start, translation) = (profile::now(), self.take_translation());
         let mut phases = Phases {
             translate: translation,
             ..Phases::default()
@@ -160,8 +172,25 @@ impl Translated {
             phases.load += loading.end();
             Ok((function?, binary.spill_bytes))
         };
-        let ((function, spill_bytes), origin) =
-            self.build(device.facts().machine, &mut phases, load)?;
+        let machine = device.facts().machine;
+        // What doesn't load is built afresh, which mends it or finds the error to report.
+        let readied = self.ahead(machine).take().and_then(|ready| {
+            let Ready {
+                binary,
+                origin,
+                phases: mut steps,
+            } = ready;
+            let loaded = load(binary, &mut steps).ok()?;
+            phases = Phases {
+                translate: steps.translate + translation,
+                ..steps
+            };
+            Some((loaded, origin))
+        });
+        let ((function, spill_bytes), origin) = match readied {
+            Some(readied) => readied,
+            None => self.build(machine, &mut phases, load)?,
+        };
         let probe = profile::add_kernel(KernelInfo {
             device: device.facts().id,
             name: self.kernel.name.into(),

@@ -81,6 +81,14 @@ pub enum Event {
         name: String,
         started: bool,
     },
+    /// A warm-up has dealt with every listed kernel.
+    WarmUp {
+        span: Span,
+        /// The names of the kernels that it compiled, with `, ` between them.
+        compiled: String,
+        /// How many it compiled, found in the cache, and could not compile.
+        counts: [u32; 3],
+    },
     /// The recording ended in good order.
     End {
         at: Nanos,
@@ -95,6 +103,7 @@ impl Event {
             Event::Launch(launch) => later(launch.enqueue, launch.run),
             Event::Work(work) => later(work.span, work.run),
             Event::Call(Call { span, .. })
+            | Event::WarmUp { span, .. }
             | Event::Range(Region { span, .. })
             | Event::Mark(Region { span, .. }) => span.end,
             Event::Fault { at, .. } | Event::Warning { at, .. } | Event::End { at } => *at,
@@ -239,6 +248,8 @@ pub enum Activity {
     LoadCompiler,
     Compile,
     Load,
+    /// Waiting for a kernel that a warm-up is compiling.
+    AwaitWarmUp,
     Allocate,
     Free,
     Fill,
@@ -264,6 +275,7 @@ impl Activity {
             Self::LoadCompiler => "load compiler",
             Self::Compile => "compile",
             Self::Load => "load",
+            Self::AwaitWarmUp => "await warm-up",
             Self::Allocate => "allocate",
             Self::Free => "free",
             Self::Fill => "fill",
@@ -278,9 +290,12 @@ impl Activity {
     pub fn category(self) -> Category {
         match self {
             Self::Driver | Self::Context => Category::StartUp,
-            Self::Translate | Self::Cache | Self::LoadCompiler | Self::Compile | Self::Load => {
-                Category::Compile
-            }
+            Self::Translate
+            | Self::Cache
+            | Self::LoadCompiler
+            | Self::Compile
+            | Self::Load
+            | Self::AwaitWarmUp => Category::Compile,
             Self::Allocate | Self::Free | Self::Fill => Category::Allocation,
             Self::Upload | Self::Download | Self::Copy => Category::Copy,
             Self::Wait => Category::Wait,
@@ -302,6 +317,9 @@ pub struct Work {
     pub stream: Option<StreamId>,
     /// When the device did it, for a copy that outlasts the call. Otherwise `span` stands for it.
     pub run: Option<Span>,
+    /// Whether a thread of ours did it, so that it took none of the program's time.
+    #[cfg_attr(feature = "cli", serde(default))]
+    pub background: bool,
 }
 
 /// A call into the driver or the compiler's library, inside some [`Work`] or launch.

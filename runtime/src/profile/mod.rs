@@ -40,10 +40,12 @@ pub use category::Category;
 pub use clock::{now, thread};
 pub use event::*;
 pub use exit::{hook_exit, is_forked};
-pub use probe::{Declared, Kernel, Working, add_device, add_kernel, begin, call, foreign, warn};
+pub use probe::{
+    Declared, Kernel, Working, add_device, add_kernel, begin, call, enter_background, foreign, warn,
+};
 pub use range::{Range, mark, range};
-pub use recorder::{Source, add_stream, emit, hand_over, is_due, is_in_scope, report};
+pub use recorder::{Source, add_stream, emit, hand_over, is_due, is_in_scope, launches_of, report};
 pub use scope::profile;
-pub use settings::{Log, set_log, set_trace, start};
+pub use settings::{Log, log, set_log, set_trace, start};
 #[cfg(feature = "cli")]
 pub use {recorder::catalog, settings::check_settings};

@@ -1,5 +1,6 @@
 //! What a device wraps around its work: each probe is an NVTX range and a record.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU8, AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
@@ -133,6 +134,13 @@ impl Launching<'_> {
     }
 }
 
+thread_local!(static IN_BACKGROUND: Cell<bool> = const { Cell::new(false) });
+
+/// Says that this thread is ours, and that the program doesn't wait for its activities.
+pub fn enter_background() {
+    IN_BACKGROUND.set(true);
+}
+
 /// Starts an activity of this thread. It is recorded when the result is ended or dropped.
 pub fn begin(activity: Activity) -> Working {
     if activity != Activity::Trace {
@@ -153,6 +161,7 @@ pub fn begin(activity: Activity) -> Working {
         bytes: 0,
         stream: None,
         run: None,
+        background: IN_BACKGROUND.get(),
     };
     Working {
         work: Some(work),

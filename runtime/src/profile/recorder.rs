@@ -29,6 +29,8 @@ pub(super) struct Recorder {
     pub scopes: BTreeMap<u64, Tally>,
     /// While there are trace files, the events that they have yet to get.
     pub unwritten: Option<Vec<Event>>,
+    /// Those of the open calls of [`launches_of`].
+    taps: BTreeMap<(ThreadId, KernelId), Vec<Launch>>,
     sources: Vec<(DeviceId, Weak<dyn Source>)>,
 }
 
@@ -101,6 +103,11 @@ fn record(events: impl Iterator<Item = Event> + Clone) {
             .scopes
             .values_mut()
             .for_each(|scope| scope.record(&event));
+        if let Event::Launch(launch) = &event
+            && let Some(tap) = recorder.taps.get_mut(&(launch.thread, launch.kernel))
+        {
+            tap.push(*launch);
+        }
         if let Some(unwritten) = &mut recorder.unwritten {
             unwritten.push(event);
         }
@@ -145,8 +152,20 @@ pub(super) fn drain() {
             bytes: 0,
             stream: None,
             run: None,
+            background: false,
         }));
     }
+}
+
+/// Runs `work`, and gives the launches of `kernel` that it made on this thread, once they are over.
+pub fn launches_of<T>(kernel: KernelId, work: impl FnOnce() -> T) -> (T, Vec<Launch>) {
+    let key = (thread(), kernel);
+    drain();
+    recorder().map(|mut recorder| recorder.taps.insert(key, Vec::new()));
+    let result = work();
+    drain();
+    let launches = recorder().and_then(|mut recorder| recorder.taps.remove(&key));
+    (result, launches.unwrap_or_default())
 }
 
 pub(super) fn set_outside_profiler(on: bool) {

@@ -48,7 +48,7 @@ pub fn set_log(log: Log) {
     LOG.store(log as u8, Relaxed);
 }
 
-pub(super) fn log() -> Log {
+pub fn log() -> Log {
     chosen_log().unwrap_or_default()
 }
 

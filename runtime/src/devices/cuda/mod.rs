@@ -41,7 +41,7 @@ pub fn absence() -> Option<&'static str> {
     }
 }
 
-pub fn open(ordinal: usize) -> Result<(Facts, Box<dyn Backend>)> {
+fn find(ordinal: usize) -> Result<(&'static Driver, CUdevice)> {
     let driver = Driver::get().map_err(|(Trouble::Absent(reason) | Trouble::Broken(reason))| {
         Error::unavailable(format!(
             "cannot open GPU {ordinal}: {reason}. Install or repair the driver until `nvidia-smi` \
@@ -56,10 +56,20 @@ pub fn open(ordinal: usize) -> Result<(Facts, Box<dyn Backend>)> {
         )));
     }
 
-    let opening = profile::begin(Activity::Context);
     let mut device = 0;
     // SAFETY: the pointer is to an integer.
     unsafe { driver.api.cuDeviceGet(&mut device, ordinal as _)? };
+    Ok((driver, device))
+}
+
+pub fn machine(ordinal: usize) -> Result<Machine> {
+    let (driver, device) = find(ordinal)?;
+    Ok(describe(driver, device, ordinal)?.1)
+}
+
+pub fn open(ordinal: usize) -> Result<(Facts, Box<dyn Backend>)> {
+    let (driver, device) = find(ordinal)?;
+    let opening = profile::begin(Activity::Context);
     let (info, machine, shared_limit) = describe(driver, device, ordinal)?;
     jit::prepare(machine)?;
     let context = Context::retain(&driver.api, device)?;

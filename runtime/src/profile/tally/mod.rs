@@ -107,6 +107,7 @@ impl Tally {
         self.latest = self.latest.max(event.latest());
         match event {
             Event::Launch(launch) => self.launch(launch),
+            Event::Work(work) if work.background => {}
             Event::Work(work) => self.work(work),
             Event::Call(call) => self
                 .calls

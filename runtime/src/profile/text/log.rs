@@ -43,8 +43,28 @@ fn headline(catalog: &Catalog, event: &Event) -> Option<String> {
         Event::Warning { message, .. } if catalog.is_new_warning(message) => {
             Some(format!("warning: {message}"))
         }
+        Event::WarmUp {
+            span,
+            compiled,
+            counts,
+        } => Some(warm_up_line(*span, compiled, *counts)),
         Event::Launch(launch) if launch.turn != Turn::Later => call_line(catalog, launch),
         _ => None,
+    }
+}
+
+fn warm_up_line(span: Span, names: &str, [compiled, cached, failed]: [u32; 3]) -> String {
+    const MOST_NAMES_BYTES: usize = 200;
+    let mut line = format!("warm-up took {}: {cached} on disk", nanos(span.nanos()));
+    if failed > 0 {
+        line += &format!(", {failed} failed");
+    }
+    line += &format!(", {compiled} compiled");
+    let mut ends = names.match_indices(", ").map(|(at, _)| at);
+    match ends.find(|&at| at > MOST_NAMES_BYTES) {
+        _ if names.is_empty() => line,
+        Some(end) => format!("{line} ({}, ...)", &names[..end]),
+        None => format!("{line} ({names})"),
     }
 }
 

@@ -43,7 +43,8 @@ fn members<'a, 'b>(line: &'a mut Object<'b>, event: &Event) -> &'a mut Object<'b
             .put("span", span(work.span))
             .put("bytes", work.bytes)
             .put_some("stream", work.stream)
-            .put_some("run", work.run.map(span)),
+            .put_some("run", work.run.map(span))
+            .put_some("background", nonzero(work.background)),
         Event::Call(call) => line
             .text("type", "call")
             .text("name", &call.name)
@@ -83,6 +84,15 @@ fn members<'a, 'b>(line: &'a mut Object<'b>, event: &Event) -> &'a mut Object<'b
             .text("type", "profiler")
             .text("name", name)
             .put("started", started),
+        Event::WarmUp {
+            span: time,
+            compiled,
+            counts,
+        } => line
+            .text("type", "warm_up")
+            .put("span", span(*time))
+            .text("compiled", compiled)
+            .put("counts", List(*counts)),
         Event::End { at } => line.text("type", "end").put("at", at),
     }
 }
@@ -179,6 +189,7 @@ fn activity(activity: Activity) -> &'static str {
         Activity::Driver => "driver",
         Activity::Context => "context",
         Activity::LoadCompiler => "load_compiler",
+        Activity::AwaitWarmUp => "await_warm_up",
         one_word => one_word.name(),
     }
 }

@@ -1,0 +1,44 @@
+//! Holding up the end of the process while a compiler runs, whose globals the exit would destroy.
+
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Once, PoisonError, RwLock, RwLockReadGuard};
+
+use crate::profile;
+
+static COMPILING: RwLock<()> = RwLock::new(());
+static ENDING: AtomicBool = AtomicBool::new(false);
+
+/// Keeps the process from ending until the result is dropped. Nothing, if it is ending already.
+pub fn hold() -> Option<RwLockReadGuard<'static, ()>> {
+    let held = COMPILING.read().unwrap_or_else(PoisonError::into_inner);
+    (!ENDING.load(SeqCst)).then_some(held)
+}
+
+/// An exit runs its own thread's destructors before any handler, even one that NVRTC adds later.
+pub fn watch_main_thread() {
+    struct Watch;
+    impl Drop for Watch {
+        fn drop(&mut self) {
+            finish();
+        }
+    }
+    thread_local!(static WATCH: Watch = const { Watch });
+    if profile::thread() == std::process::id() {
+        let _ = WATCH.try_with(|_| {});
+    }
+    static ONCE: Once = Once::new();
+    ONCE.call_once(watch_other_threads);
+}
+
+/// Makes an exit from any thread wait before it runs the handlers registered so far.
+pub fn watch_other_threads() {
+    // SAFETY: `finish` lives as long as the process, and doesn't unwind.
+    unsafe { libc::atexit(finish) };
+}
+
+extern "C" fn finish() {
+    if !profile::is_forked() {
+        ENDING.store(true, SeqCst);
+        drop(COMPILING.write());
+    }
+}
