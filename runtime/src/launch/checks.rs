@@ -46,7 +46,7 @@ impl<A: Arguments> Launch<A> {
     /// let (mut r, x, from) = (device.zeros(1)?, device.zeros(1)?, device.zeros(1)?);
     /// // Only the index into `x` depends on data.
     /// assert_eq!(gather(&mut r, &x, &from).checks_in_loops()?.len(), 1);
-    /// # kernscope::Result::Ok(())
+    /// # kernscope::Result::<()>::Ok(())
     /// ```
     pub fn checks_in_loops(&self) -> Result<Vec<LoopCheck>> {
         let sites = self.instance.0.translated()?.program.checks_in_loops();
