@@ -4,6 +4,7 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
 use syn::{Block, GenericParam, Item, Stmt};
 
 use crate::errors::Errors;
@@ -113,9 +114,24 @@ fn gate(signature: &Signature, body: &Block) -> TokenStream {
         return quote!(true);
     }
     let params = signature.params.iter().map(|(pat, ty)| quote!(#pat: #ty));
-    let body = without_hints(dead_code(signature, body, &[]));
+    let mut body = body.clone();
+    OrCounters.visit_block_mut(&mut body);
+    let body = without_hints(dead_code(signature, &body, &[]));
 
     quote!({ let _ = |#(#params),*| #body; true })
+}
+
+/// Writes `for i in` as `for | i in`. Inside a constant, clippy's `needless_range_loop` crashes on
+/// a loop whose pattern is a plain name.
+struct OrCounters;
+
+impl VisitMut for OrCounters {
+    fn visit_expr_for_loop_mut(&mut self, e: &mut syn::ExprForLoop) {
+        visit_mut::visit_expr_for_loop_mut(self, e);
+        if let syn::Pat::Ident(name) = &*e.pat {
+            *e.pat = syn::Pat::Verbatim(quote_spanned!(name.span()=> | #name));
+        }
+    }
 }
 
 /// The result type and body of a closure that is type-checked, but not borrow-checked.
