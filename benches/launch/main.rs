@@ -1,160 +1,133 @@
-//! What a launch and a first call cost, as ratios to the bare driver and bare NVRTC in one run.
+//! What a launch, a first call and a start cost, as ratios to the bare driver and NVRTC in one run.
 
+mod allocations;
+#[path = "../bare/mod.rs"]
 mod bare;
+mod children;
+mod kernels;
 
-use std::process::{Command, Stdio};
-use std::time::Instant;
-use std::{env, fs};
+use std::env;
 
-use kernscope::prelude::*;
-use kernscope::{Cache, Result};
+use bare::{Driver, median, seconds};
+use children::first_call;
+use kernels::{ADDS, LEN, Ours, THREADS, Theirs};
+use kernscope::{Cache, Log, Result};
 
-const LEN: usize = 32_768;
-const THREADS: usize = 128;
-const ROUNDS: usize = 31;
-
-type Add = fn(&mut Buffer<f64>, &Buffer<f64>) -> Result<()>;
-
-/// One kernel has only one first call, so here is the same kernel under many names.
-macro_rules! adds {
-    ($($name:ident)*) => {
-        $(
-            #[kernel]
-            fn $name(r: &mut [f64], x: &[f64], y: &[f64]) {
-                let i = global_id().x;
-                if i < r.len() {
-                    r[i] = x[i] + y[i];
-                }
-            }
-        )*
-        const ADDS: &[Add] = &[$(|r, x| $name(r, x, x).launch(Grid::new(LEN / THREADS, THREADS))),*];
-    };
-}
-adds!(add0 add1 add2 add3 add4 add5 add6 add7 add8 add9 add10 add11 add12 add13 add14 add15);
+const ROUNDS: usize = 21;
+const PROCESSES: usize = 7;
+/// Enough to take in several turns of the stamp ring.
+const LAUNCHES: usize = 16_384;
 
 fn main() -> Result<()> {
-    let device = Device::open()?;
-    if !device.is_gpu() {
+    if let Some(outcome) = env::args().find_map(|argument| children::play(&argument)) {
+        return outcome;
+    }
+    // Launches are still timed, which is the default. The children keep the default log too.
+    if env::var_os("KERNSCOPE_LOG").is_none() {
+        kernscope::set_log(Log::Off);
+    }
+    let cache = tempfile::tempdir().unwrap();
+    kernscope::set_cache(Cache::folder(cache.path()));
+    let mut ours = Ours::open()?;
+    if !ours.device.is_gpu() {
         println!("NOT RUN: this benchmark compares with the CUDA driver, and needs a GPU");
         return Ok(());
     }
-    let (x, mut r) = (device.upload(&vec![1.0; LEN])?, device.zeros(LEN)?);
-    let mut first_call =
-        |add: &Add| micros(|| add(&mut r, &x).and_then(|()| device.synchronize()).unwrap());
-    if env::args().any(|argument| argument == "--from-disk") {
-        ADDS.iter().for_each(|add| println!("{}", first_call(add)));
-        assert!(kernscope::report().compilers.is_empty(), "the cache missed");
-        return Ok(());
-    }
-
-    let cache = tempfile::tempdir().unwrap();
-    kernscope::set_cache(Cache::folder(cache.path()));
-    // Loading NVRTC and its first compile are the same for both sides, and are left out.
-    let with_loading = first_call(&ADDS[0]);
-    let bare = bare::Bare::new(&loaded_nvrtc(), LEN, THREADS);
-    let function = bare.build("warm_up");
-    let cold = ADDS.iter().enumerate().skip(1).map(|(n, add)| {
-        let theirs = micros(|| {
-            bare.launch(bare.build(&format!("add{n}")));
-            bare.synchronize();
-        });
-        (first_call(add), theirs)
-    });
-    let cold: Vec<_> = cold.collect();
-
-    // Long enough to take in several turns of the stamp ring, and the wait at the end.
-    let mut rounds = |count: usize, waits_each: bool| -> Vec<_> {
-        let round = |_| {
-            let ours = micros(|| {
-                for n in 1..=count {
-                    ADDS[0](&mut r, &x).unwrap();
-                    if waits_each || n == count {
-                        device.synchronize().unwrap();
-                    }
-                }
-            });
-            let theirs = micros(|| {
-                for n in 1..=count {
-                    bare.launch(function);
-                    if waits_each || n == count {
-                        bare.synchronize();
-                    }
-                }
-            });
-            (ours / count as f64, theirs / count as f64)
-        };
-        (0..ROUNDS).map(round).collect()
-    };
-    let (back_to_back, with_sync) = (rounds(16_384, false), rounds(4096, true));
-    assert_eq!(r.to_vec()?, vec![2.0; LEN]);
-    assert_eq!(bare.result(), vec![2.0; LEN]);
-
-    let processes: Vec<_> = (0..5).map(|_| from_disk(cache.path())).collect();
-
     println!(
-        "\n{}: add of {LEN} f64 in blocks of {THREADS}; medians, in us",
-        device.name()
+        "{}: add of {LEN} f64 in blocks of {THREADS}; medians, in us",
+        ours.device.name()
     );
-    println!("{:<36}{:>10}{:>10}{:>8}", "", "kernscope", "bare", "ratio");
-    compare("launch, back to back", &back_to_back);
-    compare("launch and sync", &with_sync);
-    compare("cold first call and sync", &cold);
-    let alone = |name: &str, micros: f64| println!("{name:<36}{micros:>10.2}");
-    alone("  the first, which loads NVRTC", with_loading);
-    alone(
-        "first call from disk, and sync",
-        median(processes.iter().flat_map(|times| times[1..].to_vec())),
+    println!(
+        "{:<44}{:>11}{:>11}{:>8}",
+        "", "kernscope", "baseline", "ratio"
     );
+
+    // Loading NVRTC and its first compile are the same for both sides, and are left out.
+    let with_loading = first_call(&mut ours, 0);
+    let driver = Driver::current();
+    let theirs = Theirs::new(&driver);
+    let function = theirs.build("first");
+    let cold = |kernel| {
+        let bare = seconds(|| {
+            theirs.launch(theirs.build(&format!("add{kernel}")));
+            driver.synchronize();
+        });
+        (first_call(&mut ours, kernel), bare)
+    };
+    compare("cold first call and sync", (1..ADDS.len()).map(cold));
+    alone("  the first, which loads NVRTC", [with_loading]);
+
+    for (name, count, each) in [
+        ("launch, back to back", LAUNCHES, LAUNCHES),
+        ("launch and sync", 4096, 1),
+    ] {
+        let round = |_| {
+            let our_time = seconds(|| {
+                for _ in 0..count / each {
+                    (0..each).for_each(|_| ours.launch(0));
+                    ours.synchronize();
+                }
+            });
+            let their_time = seconds(|| {
+                for _ in 0..count / each {
+                    (0..each).for_each(|_| theirs.launch(function));
+                    driver.synchronize();
+                }
+            });
+            (our_time / count as f64, their_time / count as f64)
+        };
+        compare(name, (0..ROUNDS).map(round));
+    }
+    let allocations = allocations::during(|| (0..LAUNCHES).for_each(|_| ours.launch(0)));
+    println!(
+        "{:<44}{allocations:>11}",
+        format!("allocations in {LAUNCHES} launches")
+    );
+    ours.check();
+    theirs.check();
+
+    let from_disk = |cache| -> Vec<_> {
+        (0..3)
+            .map(|_| children::run("--from-disk", cache).1)
+            .collect()
+    };
+    let later = |processes: &[Vec<f64>]| -> Vec<_> {
+        processes
+            .iter()
+            .flat_map(|times| times[1..].to_vec())
+            .collect()
+    };
+    let processes = from_disk(cache.path());
+    alone("first call from disk, and sync", later(&processes));
     alone(
         "  the first of its process",
-        median(processes.iter().map(|times| times[0])),
+        processes.iter().map(|times| times[0]),
+    );
+
+    let empty = [(); PROCESSES + 1].map(|()| tempfile::tempdir().unwrap());
+    let starts = empty[1..].iter().map(|empty| {
+        let one = children::run("--one", cache.path()).0;
+        (children::run("--all-with-warm-up", empty.path()).0, one)
+    });
+    let starts: Vec<_> = starts.collect();
+    alone(
+        "  from a cache that a warm-up filled",
+        later(&from_disk(empty[1].path())),
+    );
+    compare("start to 32 cold kernels, against 1 cached", starts);
+    alone(
+        "  without a warm-up",
+        [children::run("--all", empty[0].path()).0],
     );
     Ok(())
 }
 
-/// The time of each kernel's first call in a new process.
-fn from_disk(cache: &std::path::Path) -> Vec<f64> {
-    let mut child = Command::new(env::current_exe().unwrap());
-    child
-        .arg("--from-disk")
-        .env("KERNSCOPE_CACHE", cache)
-        .stderr(Stdio::piped());
-    let output = child.output().unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    String::from_utf8_lossy(&output.stdout)
-        .lines()
-        .map(|line| line.parse().unwrap())
-        .collect()
+fn compare(name: &str, pairs: impl IntoIterator<Item = (f64, f64)>) {
+    let (ours, theirs): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
+    let [ours, theirs] = [ours, theirs].map(|times| median(times) * 1e6);
+    println!("{name:<44}{ours:>11.2}{theirs:>11.2}{:>8.3}", ours / theirs);
 }
 
-/// The path of the NVRTC that kernscope chose.
-fn loaded_nvrtc() -> String {
-    let maps = fs::read_to_string("/proc/self/maps").unwrap();
-    let line = maps
-        .lines()
-        .find(|line| line.contains("/libnvrtc.so"))
-        .unwrap();
-    line[line.find('/').unwrap()..].to_owned()
-}
-
-fn micros(work: impl FnOnce()) -> f64 {
-    let start = Instant::now();
-    work();
-    start.elapsed().as_secs_f64() * 1e6
-}
-
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<_> = values.collect();
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
-}
-
-fn compare(name: &str, pairs: &[(f64, f64)]) {
-    let ours = median(pairs.iter().map(|pair| pair.0));
-    let theirs = median(pairs.iter().map(|pair| pair.1));
-    println!("{name:<36}{ours:>10.2}{theirs:>10.2}{:>8.3}", ours / theirs);
+fn alone(name: &str, times: impl IntoIterator<Item = f64>) {
+    println!("{name:<44}{:>11.2}", median(times) * 1e6);
 }
