@@ -83,6 +83,8 @@ pub enum Stmt {
     Return(Option<Expr>),
     /// Faults at a site, with the words of its message, unless the condition holds.
     Check(Expr, usize, Vec<Expr>),
+    /// What the lowering knows to hold here, for the proofs. It is not printed.
+    Assume(Expr),
     Print(usize, Vec<Expr>),
     /// Declares the variable with the result.
     Call(Option<Var>, Callee, Vec<Expr>),
@@ -299,7 +301,9 @@ impl Stmt {
         match self {
             Stmt::Let(_, value) | Stmt::Return(value) => value.iter().collect(),
             Stmt::Assign(place, value) => vec![place, value],
-            Stmt::If(condition, ..) | Stmt::Guarded(condition, ..) => vec![condition],
+            Stmt::If(condition, ..) | Stmt::Guarded(condition, ..) | Stmt::Assume(condition) => {
+                vec![condition]
+            }
             Stmt::For(counter, _) => [&counter.start, &counter.end]
                 .into_iter()
                 .chain(&counter.step)

@@ -161,9 +161,12 @@ impl Pass<'_> {
             Stmt::Print(_, list) | Stmt::Call(_, _, list) | Stmt::Ptx(_, _, _, list) => {
                 list.iter_mut().collect()
             }
-            Stmt::At(_) | Stmt::Block(..) | Stmt::Loop(..) | Stmt::Break(_) | Stmt::Continue(_) => {
-                Vec::new()
-            }
+            Stmt::At(_)
+            | Stmt::Block(..)
+            | Stmt::Loop(..)
+            | Stmt::Assume(_)
+            | Stmt::Break(_)
+            | Stmt::Continue(_) => Vec::new(),
         };
         for value in values {
             *value = self.value(value);

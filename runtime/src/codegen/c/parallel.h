@@ -77,7 +77,7 @@ KS_FN $T ks_$N_$T(ks_context ks, u32 site, $T v, u32 n) { return ks_unword_$T(__
 KS_FN $T ks_$N_$T(ks_context ks, u32 site, $T v) { return ks_lanes_$OP_$T(ks, site, v, ks_warp_ballot(ks, site, true)); }
 //> lanes_sum lanes_min lanes_max:
 KS_FN $T ks_$N_$T(ks_context ks, u32 site, $T v, u32 live) {
-    if (live == ~0u) {
+    if (__builtin_expect(live == ~0u, 1)) {
         KS_UNROLL() for (u32 n = 16; n; n /= 2) v = ks_$OP_$T(v, ks_shuffle_xor_$T(ks, site, v, n));
         return v;
     }

@@ -253,6 +253,10 @@ impl<'a> Walker<'a> {
                 .for_each(|var| _ = self.set(var, Some(value))),
             Stmt::Assign(..) | Stmt::Ptx(..) => self.forget_assigned(stmt),
             Stmt::Check(ok, site, _) if ok.known().is_none() => return self.check(ok, *site),
+            Stmt::Assume(fact) => {
+                let fact = self.term(fact);
+                self.known.assume(fact, true, false);
+            }
             Stmt::If(..) => self.branch(stmt),
             Stmt::Block(_, body) => {
                 self.scoped(|this| this.block(body));

@@ -74,6 +74,11 @@ impl Terms {
         {
             return self[args[0]].args[index];
         }
+        if let (Op::Binary(BinaryOp::Sub), &[sum, part]) = (op, &args[..])
+            && let Some((a, b)) = self.summands(sum).filter(|&(a, b)| part == a || part == b)
+        {
+            return if part == a { b } else { a };
+        }
         let next = self.all.len();
         let term = *self
             .numbers

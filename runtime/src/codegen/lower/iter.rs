@@ -148,8 +148,16 @@ impl Lower {
         }
         let (start, step) = (iter.start.clone(), iter.step.clone().unwrap_or(size(1)));
         let span = select(start.below(&iter.end), distance(&start, &iter.end), size(0));
-        let count = self.fix(div_ceil(span, &step));
-        iter.recounted(count, move |index| {
+        let (count, end, item) = (
+            self.fix(div_ceil(span, &step)),
+            iter.end.clone(),
+            iter.item.clone(),
+        );
+        let item: Recipe = Rc::new(move |this, counter, label| {
+            this.emit(Stmt::Assume(counter.below(&end)));
+            item(this, counter, label)
+        });
+        Iter { item, ..iter }.recounted(count, move |index| {
             start.add(&index.mul(&step).cast(start.scalar()))
         })
     }
@@ -274,10 +282,15 @@ impl Lower {
             ("step_by", [Value::Data(step)]) => {
                 self.require(step.differs(&size(0)), "assertion failed: step != 0");
                 // A count would take a division, which is slow unless the step is a constant.
-                if iter.name.is_empty() && iter.step.is_none() && step.known().is_none() {
-                    Iter {
+                if iter.name.is_empty() && iter.step.is_none() {
+                    let stepped = Iter {
                         step: Some(step.clone()),
                         ..iter
+                    };
+                    if step.known().is_some() {
+                        self.indexed(stepped)
+                    } else {
+                        stepped
                     }
                 } else {
                     let (iter, step) = (self.measured(iter), step.clone());

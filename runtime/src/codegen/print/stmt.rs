@@ -151,6 +151,7 @@ impl Printer<'_> {
     fn stmt(&mut self, stmt: &Stmt) {
         let text = match stmt {
             Stmt::At(location) => return self.wanted = *location,
+            Stmt::Assume(_) => return,
             Stmt::Let(var, value) => {
                 let value = value.clone().unwrap_or_else(|| {
                     crate::codegen::construct::zero(self.module.vars[var.id].1.clone())
@@ -173,7 +174,7 @@ impl Printer<'_> {
                 return self.repeat(*label, "for (;; ks_spin())".to_owned(), body);
             }
             Stmt::For(counter, body) => {
-                let header = self.counter(counter);
+                let header = self.counter(counter, body);
                 return self.repeat(counter.label, header, body);
             }
             Stmt::Check(ok, site, words) => {
@@ -312,14 +313,37 @@ impl Printer<'_> {
         self.close("}");
     }
 
-    fn counter(&mut self, counter: &Counter) -> String {
+    fn counter(&mut self, counter: &Counter, body: &[Stmt]) -> String {
         let declared = self.declaration(counter.var, "");
         let var = Expr::new(counter.start.ty.clone(), Node::Var(counter.var));
-        let (name, start, test) = (
+        let (name, mut start, test) = (
             self.expr(&var),
             self.expr(&counter.start),
             self.expr(&var.below(&counter.end)),
         );
+        // The compiler unrolls a loop only if it knows the turns, which is worth a division if it can.
+        let is_straight = !ir::any(body, &|stmt| {
+            stmt.is_loop()
+                || matches!(
+                    stmt,
+                    Stmt::Check(..) | Stmt::Call(..) | Stmt::Break(_) | Stmt::Return(_)
+                )
+        });
+        if let Some(step) = counter
+            .step
+            .as_ref()
+            .filter(|_| var.ty == Ty::USIZE && (is_straight || counter.unroll > Some(1)))
+        {
+            let (turns, step) = (self.locals.unique("turns".into()), self.expr(step));
+            start = format!(
+                "{start}, {turns} = ks_turns({name}, {}, {step})",
+                self.expr(&counter.end)
+            );
+            return format!(
+                "{}for ({declared} = {start}; {turns}; {turns}--, {name} += {step})",
+                unroll_hint(counter)
+            );
+        }
         let advance = match &counter.step {
             None => format!("{name}++"),
             Some(step) if !counter.may_wrap && var.ty == Ty::USIZE => {
@@ -331,12 +355,10 @@ impl Printer<'_> {
                 self.list([&var, step, &counter.end])
             ),
         };
-        let hint = match counter.unroll {
-            None => String::new(),
-            Some(0) => "KS_UNROLL() ".to_owned(),
-            Some(count) => format!("KS_UNROLL({}) ", count.min(1024)),
-        };
-        format!("{hint}for ({declared} = {start}; {test}; {advance})")
+        format!(
+            "{}for ({declared} = {start}; {test}; {advance})",
+            unroll_hint(counter)
+        )
     }
 
     fn repeat(&mut self, label: Label, header: String, body: &[Stmt]) {
@@ -374,4 +396,12 @@ pub const NOWHERE: Location = Location {
 /// NVRTC copies a `#line` path into the PTX without escaping it.
 fn path_for_ptx(path: &str) -> String {
     path.replace(|c: char| c == '"' || c == '\\' || c.is_control(), "_")
+}
+
+fn unroll_hint(counter: &Counter) -> String {
+    match counter.unroll {
+        None => String::new(),
+        Some(0) => "KS_UNROLL() ".to_owned(),
+        Some(count) => format!("KS_UNROLL({}) ", count.min(1024)),
+    }
 }
