@@ -41,7 +41,7 @@ fn an_index_past_32_bits_is_reached() {
             r[i] = 1 + (i >> 32) as u8;
         }
     }
-    #[kernel]
+    #[kernel(block = 1)]
     fn ends(r: &mut [u8], x: &[u8]) {
         (r[0], r[1], r[2]) = (x[0], x[(1 << 32) - 1], x[x.len() - 1]);
     }

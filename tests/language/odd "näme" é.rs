@@ -4,7 +4,7 @@ use kernscope::prelude::*;
 
 use crate::{fault, upload};
 
-#[kernel]
+#[kernel(block = 1)]
 #[allow(non_snake_case)]
 fn double(r#int: &mut [f32], class: f32, σ: f32, threadIdx: u32) {
     let (ks, f32, NULL) = (class, σ, threadIdx as usize);

@@ -344,7 +344,7 @@ fn votes_and_reductions_leave_out_threads_that_ended() {
 
 #[test]
 fn vectors_load_and_store_at_any_alignment() {
-    #[kernel]
+    #[kernel(block = 1)]
     fn copy<T: Number, const N: usize>(r: &mut [T], x: &[T], from: usize, to: usize) {
         let v: [T; N] = load_vector(x, from);
         store_vector(r, to, v.map(|v| v + T::ONE));
