@@ -42,8 +42,9 @@ impl Table {
         for (index, (label, figures)) in labels.iter().zip(&figures).enumerate() {
             let mut label = label.trim_end().to_string();
             if aligned_width > room {
-                let cells = self.rows[index][..self.labels]
-                    .iter()
+                let cells = (0..self.labels)
+                    .filter(|&column| self.is_used(column))
+                    .map(|column| &self.rows[index][column])
                     .filter(|cell| !cell.is_empty());
                 label = cells.cloned().collect::<Vec<_>>().join(" ");
             }
