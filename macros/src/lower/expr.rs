@@ -45,7 +45,15 @@ impl Lowerer<'_> {
             return self.literal(expr, None);
         }
         match expr {
-            Expr::Paren(e) => self.expr(&mut e.expr),
+            Expr::Paren(e) => {
+                // rustc locates an operation at the outermost parenthesis around it.
+                let start = e.paren_token.span.open();
+                match unwrapped(&mut e.expr) {
+                    Expr::Index(e) if e.attrs.is_empty() => self.index(e, start),
+                    Expr::Binary(e) if e.attrs.is_empty() => self.binary(e, start),
+                    _ => self.expr(&mut e.expr),
+                }
+            }
             Expr::Group(e) => {
                 let tree = self.expr(&mut e.expr);
                 // rustc ignores invisible delimiters that a macro hands back.
@@ -59,17 +67,13 @@ impl Lowerer<'_> {
                 let (base, name) = (self.expr(&mut e.base), member_name(&e.member));
                 quote!(E::Field(&#base, #name))
             }
-            Expr::Index(e) => {
-                let at = self.at(first_span(&e.expr));
-                let (base, index) = (self.expr(&mut e.expr), self.expr(&mut e.index));
-                quote!(E::Index(&#base, &#index, #at))
-            }
+            Expr::Index(e) => self.index(e, first_span(&e.expr)),
             Expr::Reference(e) => {
                 let (place, mutable) = (self.expr(&mut e.expr), e.mutability.is_some());
                 quote!(E::Borrow(&#place, #mutable))
             }
             Expr::Unary(e) => self.unary(e, None),
-            Expr::Binary(e) => self.binary(e),
+            Expr::Binary(e) => self.binary(e, first_span(&e.left)),
             Expr::Assign(_) => self.assign(expr),
             Expr::Cast(_) => self.cast(expr),
             Expr::Range(e) => {
@@ -216,8 +220,14 @@ impl Lowerer<'_> {
         quote!(E::Unary(t::UnaryOp::#op, &#operand, #fact))
     }
 
-    fn binary(&mut self, binary: &mut syn::ExprBinary) -> TokenStream {
-        let (at, span) = (self.at(first_span(&binary.left)), binary.op.span());
+    fn index(&mut self, e: &mut syn::ExprIndex, start: Span) -> TokenStream {
+        let (at, bracket) = (self.at(start), self.at(e.bracket_token.span.open()));
+        let (base, index) = (self.expr(&mut e.expr), self.expr(&mut e.index));
+        quote!(E::Index(&#base, &#index, [#at, #bracket]))
+    }
+
+    fn binary(&mut self, binary: &mut syn::ExprBinary, start: Span) -> TokenStream {
+        let (at, span) = (self.at(start), binary.op.span());
         let (left, right) = (self.expr(&mut binary.left), self.expr(&mut binary.right));
         let (name, assigns) = match binary.op {
             BinOp::And(_) => return quote!(E::And(&#left, &#right)),
@@ -299,7 +309,7 @@ fn literal(expr: &mut Expr) -> Option<Lit> {
 /// Whether the hint of an `as` after `expr` would reach a literal.
 fn ends_in_literal(expr: &mut Expr) -> bool {
     match unwrapped(expr) {
-        Expr::Lit(_) => true,
+        Expr::Lit(literal) => literal.lit.suffix().is_empty(),
         Expr::Unary(unary) => {
             !matches!(unary.op, UnOp::Deref(_)) && ends_in_literal(&mut unary.expr)
         }

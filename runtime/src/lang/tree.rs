@@ -53,7 +53,8 @@ pub enum Expr {
     /// A start, an end, and whether the end is included.
     Range(Option<Node>, Option<Node>, bool),
     Field(Node, &'static str),
-    Index(Node, Node, At),
+    /// A bad index is reported at the start, and a bad range at the bracket.
+    Index(Node, Node, [At; 2]),
     Deref(Node),
     /// `&place`, or `&mut place` if true.
     Borrow(Node, bool),

@@ -87,7 +87,12 @@ impl Lower {
         }
     }
 
-    fn index(&mut self, base: &tree::Expr, index: &tree::Expr, at: At) -> Flow<Place> {
+    fn index(
+        &mut self,
+        base: &tree::Expr,
+        index: &tree::Expr,
+        [at, bracket]: [At; 2],
+    ) -> Flow<Place> {
         let mut base = self.place(base)?.peeled();
         if base.expr.ty.element().is_none() {
             return self.refuse(format!(
@@ -110,6 +115,7 @@ impl Lower {
                 Ok(Place { expr, ..base })
             }
             range => {
+                self.go_to(bracket);
                 let whole = self.as_slice(base, true);
                 let (start, end, inclusive) = self.bounds(range, &whole)?;
                 Ok(Place {

@@ -76,7 +76,7 @@ impl Lower {
                 let from = self.coerce(from.clone(), &whole.ty)?;
                 let from = self.fix(from);
                 let differ = Message::Template(
-                    "source slice length ({0}) does not match destination slice length ({1})",
+                    "copy_from_slice: source slice length ({0}) does not match destination slice length ({1})",
                 );
                 self.check(from.len().equals(&len), differ, &[&from.len(), &len]);
                 self.count_to(len, None, &mut |this, index| {
