@@ -1,6 +1,7 @@
 //! What the examples, tests and benchmarks of kernscope share.
 
 mod panics;
+pub mod programs;
 mod random;
 
 use std::env;
