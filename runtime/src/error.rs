@@ -60,6 +60,12 @@ pub enum Error {
         /// What was asked for, and the limit.
         message: String,
     },
+    /// A call was refused and did nothing, such as a copy between buffers of different lengths.
+    #[non_exhaustive]
+    Invalid {
+        /// What was wrong, and the remedy.
+        message: String,
+    },
     /// A buffer doesn't fit on its device.
     #[non_exhaustive]
     OutOfMemory {
@@ -137,6 +143,11 @@ impl Error {
         Self::Unavailable { message }
     }
 
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self::Invalid { message }
+    }
+
     pub(crate) fn setting(name: &'static str, value: impl Into<String>, expected: &str) -> Self {
         Self::Setting {
             name,
@@ -158,7 +169,7 @@ impl fmt::Display for Error {
             } => {
                 write!(f, "{name} is {value:?}; expected {expected}")
             }
-            Self::Unavailable { message } => f.write_str(message),
+            Self::Unavailable { message } | Self::Invalid { message } => f.write_str(message),
             Self::Compile { kernel, message } => {
                 write!(f, "cannot compile kernel `{kernel}`: {message}")
             }

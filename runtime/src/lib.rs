@@ -18,7 +18,7 @@ mod launch;
 mod profile;
 mod sync;
 
-pub use devices::{Buffer, Device};
+pub use devices::{Buffer, Device, Event, Graph, Loan, Pinned, Properties, Stream, View, ViewMut};
 pub use error::{Error, Fault, Result};
 pub use half::{bf16, f16};
 pub use hazard::{Hazard, HazardKind, HazardSite};

@@ -18,6 +18,20 @@ pub fn accumulate(r: &mut [u32], x: &[u32]) {
     }
 }
 
+/// Indexes `r` from the thread whose `global_id().x` is 0.
+#[kernel]
+pub fn touch(r: &mut [u32], index: usize) {
+    if global_id().x == 0 {
+        r[index] += 1;
+    }
+}
+
+/// The report's row for the kernel `name`.
+pub fn row(name: &str) -> kernscope::report::KernelRow {
+    let mut rows = kernscope::report().kernels.into_iter();
+    rows.find(|row| row.name == name).expect("the kernel ran")
+}
+
 /// Launches [`fill`] on the default device, and checks the result.
 pub fn fill_and_check() -> kernscope::Result<()> {
     let mut r = Device::open()?.zeros(300)?;
@@ -26,7 +40,7 @@ pub fn fill_and_check() -> kernscope::Result<()> {
     Ok(())
 }
 
-/// Launches [`fill`] and waits. The mock driver runs no code, so there is no result to check.
+/// Launches [`fill`] and waits.
 pub fn fill_and_wait() -> kernscope::Result<()> {
     let device = Device::open()?;
     fill(&mut device.zeros(8)?, 7).launch(8)?;

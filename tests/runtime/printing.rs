@@ -27,3 +27,22 @@ fn lines_arrive_at_a_wait_and_an_overflow_is_counted() {
     assert_eq!(out.matches("round 1\n").count(), FITTING);
     assert!(out.ends_with("round 1\nbetween\nround 2\nround 2\n"));
 }
+
+#[test]
+fn lines_and_a_fault_that_nothing_waited_for_show_at_exit() {
+    let sandbox = Sandbox::new(|| {
+        announce(1).launch(Grid::new(1, 1))?;
+        let stream = Box::leak(Box::new(Device::open()?.new_stream()?));
+        let graph = stream.capture(|| announce(2).on(stream).launch(Grid::new(1, 1)))?;
+        (0..2).try_for_each(|_| graph.launch())?;
+        crate::kernels::touch(&mut stream.zeros(1)?, 1).launch(1)
+    });
+    let output = sandbox.command().output().unwrap();
+    let [out, log] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(out.ends_with("round 1\nround 2\nround 2\n"), "{out}");
+    assert!(
+        log.contains("no call waited to learn that kernel `touch`"),
+        "{log}"
+    );
+    assert!(output.status.success());
+}

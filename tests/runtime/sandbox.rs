@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{self, Command};
 use std::{env, fs, thread};
 
+use kernscope::Device;
 use tempfile::TempDir;
 
 const CHILD: &str = "KERNSCOPE_TEST_CHILD";
@@ -83,6 +84,15 @@ impl Sandbox {
     pub fn entries(&self) -> Vec<PathBuf> {
         files(&self.path("cache"))
     }
+}
+
+/// Runs `program` on the suite's device, and on the mock driver, where work that is out of order
+/// always gives a wrong result. It may launch only `fill` and `accumulate`.
+#[track_caller]
+pub fn on_both(program: impl FnOnce(Device) -> kernscope::Result<()>) {
+    let sandbox = Sandbox::new(|| program(Device::open()?));
+    succeeds(&mut sandbox.command());
+    succeeds(&mut sandbox.mocked());
 }
 
 pub fn files(folder: &Path) -> Vec<PathBuf> {

@@ -5,17 +5,21 @@ use std::sync::{Arc, OnceLock};
 use std::{fmt, ptr};
 
 use super::backend::{Backend, Call, Facts};
-use super::mailbox::Mailbox;
+use super::graph;
+use super::lane::Lane;
+use super::mailboxes::Claim;
 use super::select::{self, Processor, refuse_fork};
 use crate::jit::Machine;
+use crate::launch::List;
 use crate::profile::{self, Activity, Working};
-use crate::{Buffer, Result, Storable, Zeroable};
+use crate::sync::lock;
+use crate::{Buffer, Pinned, Properties, Result, Storable, Stream, Zeroable};
 
 /// A GPU, or the CPU standing in for one.
 ///
-/// Opening a device again is cheap. Every handle of it queues work on one stream, in order, and
+/// Opening a device again is cheap. Every handle of it has the same default stream, and
 /// their buffers can be mixed. A [`Fault`](crate::Fault) comes back through the handle whose
-/// launch made it, or through that handle's clones and buffers.
+/// launch made it, or through that handle's clones, streams and buffers.
 ///
 /// ```
 /// let device = kernscope::Device::open()?;
@@ -26,9 +30,12 @@ use crate::{Buffer, Result, Storable, Zeroable};
 #[derive(Clone)]
 pub struct Device(Arc<Handle>);
 
+/// A [`Stream`] is a handle too, with another lane.
 struct Handle {
     processor: &'static Processor,
-    mailbox: &'static Mailbox,
+    claim: Claim,
+    /// For a stream, the device that made it.
+    parent: Option<Device>,
 }
 
 impl Device {
@@ -66,6 +73,17 @@ impl Device {
         matches!(self.facts().machine, Machine::Cuda { .. })
     }
 
+    /// Its size and limits.
+    pub fn properties(&self) -> &Properties {
+        &self.facts().properties
+    }
+
+    /// The bytes that new buffers can take now, counting those that dropped buffers have left.
+    pub fn free_memory(&self) -> Result<usize> {
+        refuse_fork()?;
+        self.backend().free_memory()
+    }
+
     /// Copies `data` to a new buffer.
     pub fn upload<T: Storable>(&self, data: &[T]) -> Result<Buffer<T>> {
         Buffer::copy_of(self, data)
@@ -76,20 +94,57 @@ impl Device {
         Buffer::zeroed(self, len)
     }
 
-    /// Waits for every launch so far, and fails with the first fault among them.
-    pub fn synchronize(&self) -> Result<()> {
-        self.wait()?;
-        self.0
-            .processor
-            .mailboxes
-            .deliver(self.0.mailbox, self.backend())
+    /// Makes `len` zeros in page-locked host memory. That is slow, so keep it for many copies.
+    pub fn pinned<T: Zeroable>(&self, len: usize) -> Result<Pinned<T>> {
+        Pinned::zeroed(self, len)
     }
 
-    /// Waits for every launch so far, and leaves their faults for later.
-    pub(super) fn wait(&self) -> Result<()> {
+    /// Makes a stream, whose work runs beside that of the others.
+    pub fn new_stream(&self) -> Result<Stream> {
         refuse_fork()?;
-        let _waiting = self.begin(Activity::Wait);
-        self.backend().wait()
+        let processor = self.processor();
+        let spare = lock(&processor.spare_lanes).pop();
+        let lane = match spare {
+            Some(lane) => lane,
+            None => {
+                let _opening = self.begin(Activity::Context);
+                match processor.lane.backend.fork()? {
+                    Some((id, backend)) => Lane::new(id, Box::leak(backend)),
+                    None => Lane::new(processor.lane.id, processor.lane.backend),
+                }
+            }
+        };
+        let claim = processor.mailboxes.claim(lane, self.0.claim.family.clone());
+        Ok(Stream(Self(Arc::new(Handle {
+            processor,
+            claim: claim.inspect_err(|_| lock(&processor.spare_lanes).push(lane))?,
+            parent: Some(self.clone()),
+        }))))
+    }
+
+    /// The stream that the device's own methods and buffers use.
+    pub fn default_stream(&self) -> Stream {
+        Stream(self.clone())
+    }
+
+    /// Waits for the work so far on the default stream and on this handle's other streams, and
+    /// fails with the first fault.
+    pub fn synchronize(&self) -> Result<()> {
+        self.refuse_waiting("`synchronize`")?;
+        let others = self.processor().mailboxes.related_lanes(&self.0.claim);
+        let lanes = || others.iter().copied().chain([self.lane()]);
+        lanes().try_for_each(Lane::wait)?;
+        self.deliver(|lane| lanes().any(|waited| ptr::eq(waited, lane)))
+    }
+
+    pub(super) fn synchronize_stream(&self) -> Result<()> {
+        self.lane().wait()?;
+        self.deliver(|lane| ptr::eq(lane, self.lane()))
+    }
+
+    /// Prints the lines of the streams that were `waited` for, and fails with the first fault.
+    pub(super) fn deliver(&self, waited: impl Fn(&Lane) -> bool) -> Result<()> {
+        self.processor().mailboxes.deliver(&self.0.claim, waited)
     }
 
     /// Runs `work`, and times what it queues on this device's stream, such as a cuBLAS call.
@@ -106,7 +161,7 @@ impl Device {
     /// # kernscope::Result::<()>::Ok(())
     /// ```
     pub fn time<T>(&self, name: &str, work: impl FnOnce() -> T) -> Result<T> {
-        refuse_fork()?;
+        self.refuse_waiting("`time`")?;
         let (mut work, mut result) = (Some(work), None);
         let probe = profile::foreign(self.facts().id, name);
         self.backend()
@@ -115,8 +170,11 @@ impl Device {
     }
 
     fn new(processor: &'static Processor) -> Result<Self> {
-        let mailbox = processor.mailboxes.claim(&*processor.backend)?;
-        Ok(Self(Arc::new(Handle { processor, mailbox })))
+        Ok(Self(Arc::new(Handle {
+            processor,
+            claim: processor.mailboxes.claim(processor.lane, Arc::default())?,
+            parent: None,
+        })))
     }
 
     /// The device of a launch that names none and has no buffer.
@@ -126,20 +184,20 @@ impl Device {
             return Ok(device);
         }
         let device = Self::open()?;
-        device.0.mailbox.is_shared.store(true, Relaxed);
+        device.0.claim.family.is_shared.store(true, Relaxed);
         Ok(IMPLICIT.get_or_init(|| device))
     }
 
     /// Whether one launch can use the buffers of both handles. If so, they now share faults.
     #[inline]
     pub(crate) fn join(&self, other: &Self) -> bool {
-        if Arc::ptr_eq(&self.0, &other.0) {
+        if Arc::ptr_eq(&self.0.claim.family, &other.0.claim.family) {
             return true;
         }
         let same = ptr::eq(self.0.processor, other.0.processor);
         if same {
-            self.0.mailbox.is_shared.store(true, Relaxed);
-            other.0.mailbox.is_shared.store(true, Relaxed);
+            self.0.claim.family.is_shared.store(true, Relaxed);
+            other.0.claim.family.is_shared.store(true, Relaxed);
         }
         same
     }
@@ -151,30 +209,56 @@ impl Device {
 
     #[inline]
     pub(crate) fn backend(&self) -> &'static dyn Backend {
-        &*self.0.processor.backend
+        self.lane().backend
+    }
+
+    #[inline]
+    pub(super) fn lane(&self) -> &'static Lane {
+        self.0.claim.lane
+    }
+
+    pub(super) fn processor(&self) -> &'static Processor {
+        self.0.processor
+    }
+
+    /// The handle that a user knows as this one's device.
+    pub(super) fn root(&self) -> &Self {
+        self.0.parent.as_ref().unwrap_or(self)
     }
 
     #[inline]
     pub(crate) fn channel(&self) -> u64 {
-        self.0.mailbox.channel
+        self.0.claim.mailbox.channel
     }
 
     pub(super) fn begin(&self, activity: Activity) -> Working {
-        profile::begin(activity).on(self.facts().stream)
+        profile::begin(activity).on(self.lane().id)
     }
 
     /// # Safety
-    /// As [`Backend::launch`], with this handle's channel.
+    /// As [`Backend::launch`], with this handle's channel and the pointers of `arguments`.
     #[inline]
-    pub(crate) unsafe fn launch(&self, call: Call) -> Result<()> {
-        let prints = call.program.prints;
-        if prints {
-            self.0.mailbox.expect_output(self.backend())?;
+    pub(crate) unsafe fn launch(&self, arguments: &impl List, call: Call) -> Result<()> {
+        if graph::is_capturing() {
+            // SAFETY: the caller's promise.
+            return unsafe { graph::record_launch(self, arguments, call) };
         }
-        // SAFETY: the caller's promise.
-        unsafe { self.backend().launch(call)? };
+        let prints = call.program.prints;
+        // SAFETY: the caller's promise, and the arguments' memory is kept in order.
+        let launch = || unsafe { self.backend().launch(call) };
+        self.in_order(arguments, || self.printing(prints, launch))
+    }
+
+    /// Runs `launch`, with room for its lines if it `prints`.
+    #[inline]
+    pub(super) fn printing(&self, prints: bool, launch: impl FnOnce() -> Result<()>) -> Result<()> {
+        let mailbox = self.0.claim.mailbox;
         if prints {
-            self.0.mailbox.has_output.store(true, Release);
+            mailbox.expect_output(self.backend())?;
+        }
+        launch()?;
+        if prints {
+            mailbox.has_output.store(true, Release);
         }
         Ok(())
     }
@@ -182,10 +266,15 @@ impl Device {
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        if !profile::is_forked() {
-            self.processor
-                .mailboxes
-                .release(self.mailbox, &*self.processor.backend);
+        if profile::is_forked() {
+            return;
+        }
+        let (processor, lane, is_stream) = (self.processor, self.claim.lane, self.parent.is_some());
+        if processor.mailboxes.release(&self.claim, !is_stream) && is_stream {
+            if let Some(stream) = lane.backend.cuda() {
+                stream.adopt(None);
+            }
+            lock(&processor.spare_lanes).push(lane);
         }
     }
 }

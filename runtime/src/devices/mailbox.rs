@@ -1,102 +1,34 @@
 //! Faults and printed lines, on their way from kernels to the host.
-//!
-//! Each handle of a device has a mailbox of its own, so that independent users of one GPU, such as
-//! parallel tests, don't receive each other's faults. Once a launch mixes the buffers of several
-//! handles, a fault can spoil the data of any of them, so every wait checks their mailboxes.
 
 use std::io::{self, Write};
 use std::mem::offset_of;
 use std::ptr::{self, NonNull};
-use std::sync::Mutex;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::backend::Backend;
 use crate::codegen::abi::{Channel, FaultRecord};
 use crate::launch::Translated;
 use crate::profile::{self, Event};
-use crate::sync::lock;
 use crate::{Error, Fault, Result};
 
 /// The 8-byte words that kernels can print between two waits.
 const OUTPUT_WORDS: u64 = 1 << 20;
 
-/// A [`Channel`] and what it points to. It is recycled, never freed.
+/// A [`Channel`] and what it points to, used by one stream at a time. It is recycled, never freed.
 pub struct Mailbox {
     pub channel: u64,
     record: NonNull<FaultRecord>,
     /// The address of the printed lines, or zero until a kernel needs it.
     output: AtomicU64,
     pub has_output: AtomicBool,
-    pub is_shared: AtomicBool,
 }
 
-// SAFETY: the record's first word is read atomically, and the rest only while the device is idle.
+// SAFETY: the record's first word is read atomically, and the rest only while its stream is idle.
 unsafe impl Sync for Mailbox {}
 
-/// All the mailboxes of a device.
-#[derive(Default)]
-pub struct Mailboxes(Mutex<State>);
-
-#[derive(Default)]
-struct State {
-    in_use: Vec<&'static Mailbox>,
-    spare: Vec<&'static Mailbox>,
-    /// A fault that was in a shared mailbox when its handle went.
-    left_behind: Option<Error>,
-}
-
-impl Mailboxes {
-    pub fn claim(&self, backend: &dyn Backend) -> Result<&'static Mailbox> {
-        let mut state = lock(&self.0);
-        let mailbox = match state.spare.pop() {
-            Some(mailbox) => mailbox,
-            None => Box::leak(Box::new(Mailbox::new(backend)?)),
-        };
-        state.in_use.push(mailbox);
-        Ok(mailbox)
-    }
-
-    /// Waits for the launches that use `mailbox`, and takes it back.
-    pub fn release(&self, mailbox: &'static Mailbox, backend: &dyn Backend) {
-        let mut fault = None;
-        let emptied = backend.while_idle(&mut || {
-            mailbox.print(backend)?;
-            fault = mailbox.take_fault(backend)?;
-            Ok(())
-        });
-        let mut state = lock(&self.0);
-        state.in_use.retain(|other| !ptr::eq(*other, mailbox));
-        match (fault, mailbox.is_shared.swap(false, Relaxed)) {
-            (Some(fault), true) => _ = state.left_behind.get_or_insert(fault),
-            (Some(fault), false) => profile::warn(format!("no call waited to learn that {fault}")),
-            (None, _) => {}
-        }
-        state.spare.extend(emptied.is_ok().then_some(mailbox));
-    }
-
-    /// After a wait: prints what kernels printed, and fails with a fault that concerns `own`.
-    pub fn deliver(&self, own: &Mailbox, backend: &dyn Backend) -> Result<()> {
-        let mut state = lock(&self.0);
-        let mut fault = state.left_behind.take();
-        for &mailbox in &state.in_use {
-            if mailbox.has_output.load(Acquire) {
-                backend.while_idle(&mut || mailbox.print(backend))?;
-            }
-            let concerns_us = ptr::eq(mailbox, own) || mailbox.is_shared.load(Relaxed);
-            if concerns_us && fault.is_none() && mailbox.site().load(Acquire) != 0 {
-                backend.while_idle(&mut || {
-                    fault = mailbox.take_fault(backend)?;
-                    Ok(())
-                })?;
-            }
-        }
-        fault.map_or(Ok(()), Err)
-    }
-}
-
 impl Mailbox {
-    fn new(backend: &dyn Backend) -> Result<Self> {
+    pub fn new(backend: &dyn Backend) -> Result<Self> {
         let (record, fault) = backend.allocate_mapped(size_of::<FaultRecord>())?;
         let content = Channel {
             claimed: 0,
@@ -120,7 +52,6 @@ impl Mailbox {
             record: record.cast(),
             output: AtomicU64::new(0),
             has_output: AtomicBool::new(false),
-            is_shared: AtomicBool::new(false),
         })
     }
 
@@ -140,12 +71,16 @@ impl Mailbox {
         })
     }
 
+    pub fn has_fault(&self) -> bool {
+        self.site().load(Acquire) != 0
+    }
+
     fn site(&self) -> &AtomicU64 {
         // SAFETY: the record is never freed, and kernels store this word atomically.
         unsafe { AtomicU64::from_ptr(&raw mut (*self.record.as_ptr()).site) }
     }
 
-    /// Sets a field of the channel. The device is idle.
+    /// Sets a field of the channel. Its stream is idle.
     fn set(&self, backend: &dyn Backend, offset: usize, value: u64) -> Result<()> {
         // SAFETY: the field is a word of the channel, which no kernel is using.
         unsafe {
@@ -157,9 +92,9 @@ impl Mailbox {
         }
     }
 
-    /// The device is idle.
-    fn take_fault(&self, backend: &dyn Backend) -> Result<Option<Error>> {
-        if self.site().load(Acquire) == 0 {
+    /// Its stream is idle.
+    pub fn take_fault(&self, backend: &dyn Backend) -> Result<Option<Error>> {
+        if !self.has_fault() {
             return Ok(None);
         }
         // SAFETY: the record is whole once its site is set, and no kernel is running.
@@ -199,8 +134,8 @@ impl Mailbox {
         Ok(Some(Error::Fault(Box::new(fault))))
     }
 
-    /// Writes the printed lines to stdout. The device is idle.
-    fn print(&self, backend: &dyn Backend) -> Result<()> {
+    /// Writes the printed lines to stdout. Its stream is idle.
+    pub fn print(&self, backend: &dyn Backend) -> Result<()> {
         if !self.has_output.swap(false, Acquire) {
             return Ok(());
         }

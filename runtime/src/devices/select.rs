@@ -1,10 +1,11 @@
 //! Choosing a processor, and opening each one once.
 
 use std::env;
-use std::sync::Mutex;
+use std::sync::{Mutex, RwLock};
 
 use super::backend::{Backend, Facts};
-use super::mailbox::Mailboxes;
+use super::lane::Lane;
+use super::mailboxes::Mailboxes;
 use super::{cpu, cuda};
 use crate::jit::Machine;
 use crate::sync::lock;
@@ -13,8 +14,13 @@ use crate::{Error, Result, jit, profile};
 /// An open processor. It stays open until the process ends.
 pub struct Processor {
     pub facts: Facts,
-    pub backend: Box<dyn Backend>,
+    /// The default stream.
+    pub lane: &'static Lane,
+    /// Streams that were dropped, for the next ones to use.
+    pub spare_lanes: Mutex<Vec<&'static Lane>>,
     pub mailboxes: Mailboxes,
+    /// Written to launch a graph, and read to queue other work on a graph's memory.
+    pub replays: RwLock<()>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,12 +92,14 @@ fn once(
         Some(&(_, processor)) => processor,
         None => {
             let (facts, backend) = open()?;
-            let mailboxes = Mailboxes::default();
             let processor = &*Box::leak(Box::new(Processor {
+                lane: Lane::new(facts.stream, Box::leak(backend)),
                 facts,
-                backend,
-                mailboxes,
+                spare_lanes: Mutex::default(),
+                mailboxes: Mailboxes::default(),
+                replays: RwLock::default(),
             }));
+            processor.mailboxes.empty_at_exit();
             all.push((choice, processor));
             processor
         }

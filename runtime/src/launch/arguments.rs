@@ -1,14 +1,17 @@
 //! A launch's arguments, as a list that needs no allocation.
 
+use std::alloc::Layout;
 use std::ffi::c_void;
 use std::ptr;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::Device;
+pub use crate::devices::Slice;
+use crate::devices::Slices;
 
-/// Device memory that a kernel can read as a `&[T]`: a [`Buffer`](crate::Buffer), or a reference,
-/// `Box`, `Rc` or `Arc` of one.
+/// Device memory that a kernel can read as a `&[T]`: a [`Buffer`](crate::Buffer), a view,
+/// [`Pinned`](crate::Pinned) memory, a slice or view of cudarc's, or a reference, `Box`, `Rc` or
+/// `Arc` of one.
 ///
 /// ```
 /// fn takes_input(_: &impl kernscope::In<f32>) {}
@@ -22,8 +25,9 @@ use crate::Device;
 )]
 pub trait In<T>: Readable<T> {}
 
-/// Device memory that a kernel can write as a `&mut [T]`: a [`Buffer`](crate::Buffer), or a
-/// `&mut` or `Box` of one.
+/// Device memory that a kernel can write as a `&mut [T]`: a [`Buffer`](crate::Buffer), a
+/// [`ViewMut`](crate::ViewMut), [`Pinned`](crate::Pinned) memory, a slice or mutable view of
+/// cudarc's, or a `&mut` or `Box` of one.
 ///
 /// ```
 /// fn takes_output(_: &mut impl kernscope::Out<f32>) {}
@@ -43,7 +47,9 @@ pub trait Readable<T> {
 }
 
 /// Seals [`Out`].
-pub trait Writable<T> {}
+pub trait Writable<T> {
+    fn slice_mut(&mut self) -> Slice<'_>;
+}
 
 macro_rules! readable_through {
     ($($pointer:ty),*) => {$(
@@ -62,7 +68,11 @@ macro_rules! writable_through {
     ($($pointer:ty),*) => {$(
         #[diagnostic::do_not_recommend]
         impl<T, M: Out<T> + ?Sized> Out<T> for $pointer {}
-        impl<T, M: Out<T> + ?Sized> Writable<T> for $pointer {}
+        impl<T, M: Out<T> + ?Sized> Writable<T> for $pointer {
+            fn slice_mut(&mut self) -> Slice<'_> {
+                (**self).slice_mut()
+            }
+        }
     )*};
 }
 writable_through!(&mut M, Box<M>);
@@ -82,17 +92,22 @@ impl Arguments for () {}
 impl<H: List, T: Arguments> Arguments for (H, T) {}
 
 /// Seals [`Arguments`].
-pub trait List {
+pub trait List: Slices {
     /// Laid out as an array of pointers, one to each of the C function's parameters.
     type Pointers;
 
     fn pointers(&self) -> Self::Pointers;
 
-    /// Where the parameters end if they start at `offset`.
-    fn end(offset: usize) -> usize;
+    /// Visits the layout of each of those parameters.
+    fn layouts(visit: &mut impl FnMut(Layout));
 
-    /// Visits the device of each slice.
-    fn devices<'a>(&'a self, _visit: &mut impl FnMut(&'a Device)) {}
+    /// The bytes that they take.
+    #[inline]
+    fn bytes() -> usize {
+        let mut end = 0usize;
+        Self::layouts(&mut |layout| end = end.next_multiple_of(layout.align()) + layout.size());
+        end
+    }
 }
 
 /// One run of pointers after another.
@@ -106,9 +121,7 @@ impl List for () {
         []
     }
 
-    fn end(offset: usize) -> usize {
-        offset
-    }
+    fn layouts(_visit: &mut impl FnMut(Layout)) {}
 }
 
 impl<H: List, T: List> List for (H, T) {
@@ -118,21 +131,10 @@ impl<H: List, T: List> List for (H, T) {
         Then(self.0.pointers(), self.1.pointers())
     }
 
-    fn end(offset: usize) -> usize {
-        T::end(H::end(offset))
+    fn layouts(visit: &mut impl FnMut(Layout)) {
+        H::layouts(visit);
+        T::layouts(visit);
     }
-
-    fn devices<'a>(&'a self, visit: &mut impl FnMut(&'a Device)) {
-        self.0.devices(visit);
-        self.1.devices(visit);
-    }
-}
-
-/// Elements in a device's memory, borrowed for a launch.
-pub struct Slice<'a> {
-    pub(crate) address: u64,
-    pub(crate) len: u64,
-    pub(crate) device: &'a Device,
 }
 
 impl List for Slice<'_> {
@@ -145,12 +147,9 @@ impl List for Slice<'_> {
         ]
     }
 
-    fn end(offset: usize) -> usize {
-        offset.next_multiple_of(8) + 16
-    }
-
-    fn devices<'a>(&'a self, visit: &mut impl FnMut(&'a Device)) {
-        visit(self.device);
+    fn layouts(visit: &mut impl FnMut(Layout)) {
+        visit(Layout::new::<u64>());
+        visit(Layout::new::<u64>());
     }
 }
 
@@ -164,10 +163,12 @@ impl<T> List for Value<T> {
         [ptr::from_ref(&self.0).cast()]
     }
 
-    fn end(offset: usize) -> usize {
-        offset.next_multiple_of(align_of::<T>()) + size_of::<T>()
+    fn layouts(visit: &mut impl FnMut(Layout)) {
+        visit(Layout::new::<T>());
     }
 }
+
+impl<T> Slices for Value<T> {}
 
 /// The argument for a `&[T]`.
 pub fn read<T, M: In<T> + ?Sized>(memory: &M) -> Slice<'_> {
@@ -176,7 +177,7 @@ pub fn read<T, M: In<T> + ?Sized>(memory: &M) -> Slice<'_> {
 
 /// The argument for a `&mut [T]`.
 pub fn write<T, M: Out<T> + ?Sized>(memory: &mut M) -> Slice<'_> {
-    M::slice(memory)
+    memory.slice_mut()
 }
 
 /// The argument for a `T`, which the kernel's definition requires to be `Storable`.

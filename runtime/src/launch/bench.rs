@@ -4,9 +4,9 @@ use std::time::{Duration, Instant};
 use std::{fmt, iter};
 
 use super::grid::Cover;
-use super::{Arguments, Extent, Grid, IntoGrid, Launch, Readable, Sweep, Timing};
+use super::{Arguments, Extent, Grid, IntoGrid, Launch, Sweep, Timing};
 use crate::devices::refuse_fork;
-use crate::profile::{self, Activity, Log, text};
+use crate::profile::{self, Log, text};
 use crate::{Buffer, Error, Result, jit};
 
 const FEWEST_RUNS: usize = 5;
@@ -88,7 +88,7 @@ impl<A: Arguments> Bench<A> {
     pub fn run(&self, grid: impl IntoGrid) -> Result<Timing> {
         let block = self.launch.instance.0.translated()?.program.block;
         let grid = grid.cover(block.map(|block| block.map(|n| n as usize)));
-        self.measure(grid, self.scratch()?.as_ref())
+        self.measure(grid, self.scratch()?.as_mut())
     }
 
     /// Covers `extent` with each usual block that the kernel allows, as [`Bench::sweep_grids`].
@@ -122,10 +122,10 @@ impl<A: Arguments> Bench<A> {
     /// # Errors
     /// Those of [`Bench::run`], or there are no grids.
     pub fn sweep_grids(&self, grids: impl IntoIterator<Item = Grid>) -> Result<Sweep> {
-        let scratch = self.scratch()?;
+        let mut scratch = self.scratch()?;
         let timings = grids
             .into_iter()
-            .map(|grid| self.measure(grid, scratch.as_ref()));
+            .map(|grid| self.measure(grid, scratch.as_mut()));
         let name = &self.launch.instance.0.translated()?.name;
         let sweep = Sweep::new(name, timings.collect::<Result<_>>()?);
         let sweep = sweep.ok_or_else(|| self.refusal("a sweep needs at least one grid"))?;
@@ -143,7 +143,7 @@ impl<A: Arguments> Bench<A> {
         scratch.transpose()
     }
 
-    fn measure(&self, grid: Grid, scratch: Option<&Buffer<u8>>) -> Result<Timing> {
+    fn measure(&self, grid: Grid, mut scratch: Option<&mut Buffer<u8>>) -> Result<Timing> {
         let (launch, device) = (&self.launch, self.launch.device()?);
         if device.is_gpu() && !jit::stamps()? {
             return Err(
@@ -153,9 +153,11 @@ impl<A: Arguments> Bench<A> {
         if let Ok(None) = grid.shape(None) {
             return Err(self.refusal("a grid with no threads has no time to measure"));
         }
-        let repeat = |runs: usize| {
+        let mut repeat = |runs: usize| {
             for _ in 0..runs {
-                scratch.map(|scratch| self.overwrite(scratch)).transpose()?;
+                if let Some(scratch) = &mut scratch {
+                    scratch.fill(0)?;
+                }
                 launch.enqueue(grid)?;
             }
             self.wait()
@@ -186,17 +188,6 @@ impl<A: Arguments> Bench<A> {
 
     fn wait(&self) -> Result<()> {
         self.launch.device()?.synchronize()
-    }
-
-    fn overwrite(&self, scratch: &Buffer<u8>) -> Result<()> {
-        let _filling = profile::begin(Activity::Fill).bytes(scratch.len());
-        // SAFETY: this is the buffer's whole range, and only this thread has the buffer.
-        unsafe {
-            scratch
-                .device()
-                .backend()
-                .zero(scratch.slice().address, scratch.len())
-        }
     }
 
     fn refusal(&self, message: &str) -> Error {

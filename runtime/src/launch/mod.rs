@@ -8,6 +8,7 @@ mod checks;
 mod cubin;
 mod grid;
 mod kernel;
+mod occupancy;
 mod stages;
 mod timing;
 mod warm_up;
@@ -16,7 +17,7 @@ use std::ffi::c_void;
 use std::{fmt, ptr, slice};
 
 pub use arguments::{Arguments, In, Out, Slice, Value, read, value, write};
-pub(crate) use arguments::{Readable, Writable};
+pub(crate) use arguments::{List, Readable, Writable};
 pub use bench::Bench;
 pub use checks::LoopCheck;
 pub use cubin::Cubin;
@@ -68,8 +69,8 @@ pub fn launch<A: Arguments>(instance: Instance, arguments: A) -> Launch<A> {
 }
 
 impl<A: Arguments> Launch<A> {
-    /// Says where to run. The default is the device of the buffers, and with no buffer it is what
-    /// [`Device::open`] opens.
+    /// Says where to run. The default is the stream that the first buffer was made on, and with no
+    /// buffer it is that of [`Device::open`].
     pub fn on(self, queue: &impl Queue) -> Self {
         Self {
             device: Some(queue.device().clone()),
@@ -122,7 +123,7 @@ impl<A: Arguments> Launch<A> {
         let Some(mut shape) = grid.shape(block).map_err(refuse)? else {
             return Ok(());
         };
-        let bytes = A::end(0);
+        let bytes = A::bytes();
         if bytes > MAX_ARGUMENT_BYTES {
             return Err(refuse(format!(
                 "its arguments take {bytes} bytes, and the limit is {MAX_ARGUMENT_BYTES}; pass the \
@@ -142,7 +143,7 @@ impl<A: Arguments> Launch<A> {
         let (fixed, dynamic, limit) = (
             function.static_shared,
             self.dynamic_shared,
-            device.facts().shared_limit,
+            device.properties().shared_memory,
         );
         if fixed.saturating_add(dynamic) > limit {
             return Err(refuse(format!(
@@ -166,15 +167,18 @@ impl<A: Arguments> Launch<A> {
                 arguments[own] = ptr::from_ref(if holds { &true } else { &false }).cast();
             }
             let (program, channel) = (&kernel.program, device.channel());
-            device.launch(Call {
-                function,
-                program,
-                probe,
-                shape,
-                declared: self.declared,
-                arguments,
-                channel,
-            })
+            device.launch(
+                &self.arguments,
+                Call {
+                    function,
+                    program,
+                    probe,
+                    shape,
+                    declared: self.declared,
+                    arguments,
+                    channel,
+                },
+            )
         }
     }
 
@@ -213,8 +217,10 @@ impl<A: Arguments> Launch<A> {
     #[inline]
     fn device(&self) -> Result<&Device> {
         let (mut chosen, mut stranger) = (self.device.as_ref(), None);
-        self.arguments.devices(&mut |device| {
-            if !chosen.get_or_insert(device).join(device) {
+        self.arguments.slices(&mut |slice| {
+            if let Some(device) = slice.home()
+                && !chosen.get_or_insert(device).join(device)
+            {
                 stranger = Some(device);
             }
         });
@@ -242,7 +248,8 @@ impl<A> fmt::Debug for Launch<A> {
     }
 }
 
-/// Where [`Launch::on`] can put a launch: a [`Device`], or a reference or `Arc` of one.
+/// Where [`Launch::on`] can put a launch: a [`Device`] or [`Stream`](crate::Stream), or a
+/// reference or `Arc` of one.
 ///
 /// ```
 /// use kernscope::{Arguments, Launch, Queue, Result};
@@ -253,7 +260,7 @@ impl<A> fmt::Debug for Launch<A> {
 /// ```
 #[diagnostic::on_unimplemented(
     message = "a kernel can't run on `{Self}`",
-    note = "pass a `&Device`"
+    note = "pass a `&Device` or a `&Stream`"
 )]
 pub trait Queue: sealed::Queue {}
 
@@ -269,6 +276,12 @@ mod sealed {
     impl Queue for Device {
         fn device(&self) -> &Device {
             self
+        }
+    }
+
+    impl Queue for crate::Stream {
+        fn device(&self) -> &Device {
+            &self.0
         }
     }
 

@@ -256,7 +256,6 @@ pub enum Activity {
     Upload,
     Download,
     /// A copy from device memory to device memory.
-    #[allow(dead_code)]
     Copy,
     /// Waiting for a device. A copy that must wait for earlier launches does so first, apart.
     Wait,

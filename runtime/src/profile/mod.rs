@@ -41,10 +41,13 @@ pub use clock::{now, thread};
 pub use event::*;
 pub use exit::{hook_exit, is_forked};
 pub use probe::{
-    Declared, Kernel, Working, add_device, add_kernel, begin, call, enter_background, foreign, warn,
+    Declared, Kernel, Working, add_device, add_kernel, begin, call, enter_background, foreign,
+    replaying, warn,
 };
 pub use range::{Range, mark, range};
-pub use recorder::{Source, add_stream, emit, hand_over, is_due, is_in_scope, launches_of, report};
+pub use recorder::{
+    Source, add_stream, drain, emit, hand_over, is_due, is_in_scope, launches_of, report,
+};
 pub use scope::profile;
 pub use settings::{Log, log, set_log, set_trace, start};
 #[cfg(feature = "cli")]

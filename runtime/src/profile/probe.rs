@@ -141,6 +141,51 @@ pub fn enter_background() {
     IN_BACKGROUND.set(true);
 }
 
+/// Starts the clock and the NVTX range of a graph's launch.
+pub fn replaying() -> Replaying {
+    static NAME: OnceLock<nvtx::Name> = OnceLock::new();
+    keep_up();
+    let name = NAME.get_or_init(|| nvtx::Name::new("graph", Category::Kernel.colour()));
+    Replaying {
+        _range: name.push(),
+        start: now(),
+    }
+}
+
+/// A graph that is being enqueued.
+#[must_use]
+pub struct Replaying {
+    start: Nanos,
+    _range: nvtx::Range,
+}
+
+impl Replaying {
+    /// The records of its kernels, among which the host's time is shared evenly.
+    pub fn enqueued<'a>(
+        self,
+        kernels: impl Iterator<Item = (&'a Kernel, Shape, Declared)> + Clone,
+    ) -> impl Iterator<Item = Launch> {
+        let (start, length) = (self.start, now() - self.start);
+        let (count, thread, path) = (kernels.clone().count() as u64, thread(), range::current());
+        (0..)
+            .zip(kernels)
+            .map(move |(n, (kernel, shape, declared))| Launch {
+                kernel: kernel.id,
+                thread,
+                path,
+                turn: kernel.next_turn(),
+                shape,
+                enqueue: Span {
+                    start: start + length * n / count,
+                    end: start + length * (n + 1) / count,
+                },
+                bytes: declared.bytes,
+                flops: declared.flops,
+                ..Launch::default()
+            })
+    }
+}
+
 /// Starts an activity of this thread. It is recorded when the result is ended or dropped.
 pub fn begin(activity: Activity) -> Working {
     if activity != Activity::Trace {
@@ -193,13 +238,16 @@ impl Working {
         self
     }
 
+    pub fn category(&self) -> Option<Category> {
+        self.work.map(|work| work.activity.category())
+    }
+
     /// Ends it, and gives the time that it took.
     pub fn end(mut self) -> Nanos {
         self.record()
     }
 
     /// Ends it unrecorded, for the caller to [`emit`] once the device's own times are known.
-    #[allow(dead_code)]
     pub fn defer(mut self) -> Option<Work> {
         self.stop()
     }

@@ -139,7 +139,7 @@ fn sources() -> Vec<(DeviceId, Arc<dyn Source>)> {
 }
 
 /// Waits for every stream's launches, and records them.
-pub(super) fn drain() {
+pub fn drain() {
     let (sources, start) = (sources(), now());
     sources.iter().for_each(|(_, source)| source.drain());
     if !sources.is_empty() {

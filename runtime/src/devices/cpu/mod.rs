@@ -17,7 +17,7 @@ use crate::codegen::{Program, abi};
 use crate::dynamic::Library;
 use crate::jit::{Binary, Machine};
 use crate::profile::{self, Activity, DeviceInfo};
-use crate::{Error, Result, jit};
+use crate::{Error, Properties, Result, jit};
 pub use check::take_finding;
 use stream::Stream;
 
@@ -41,14 +41,16 @@ pub fn open(reason: &str, machine: Machine) -> Result<(Facts, Box<dyn Backend>)>
         ),
     };
     jit::prepare(machine)?;
-    let id = profile::add_device(DeviceInfo {
+    let info = DeviceInfo {
         name: "CPU".into(),
         architecture: machine.to_string(),
         processors: cores as u32,
         reason: Some(reason.into()),
         context: opening.end(),
         ..DeviceInfo::default()
-    });
+    };
+    let properties = Properties::new(&info, SHARED_LIMIT);
+    let id = profile::add_device(info);
     let stream = Stream::new(id, cores);
     let facts = Facts {
         id,
@@ -56,7 +58,7 @@ pub fn open(reason: &str, machine: Machine) -> Result<(Facts, Box<dyn Backend>)>
         name: "CPU".into(),
         label: label.into(),
         machine,
-        shared_limit: SHARED_LIMIT,
+        properties,
     };
     Ok((facts, Box::new(Cpu { stream, checks })))
 }
@@ -70,26 +72,21 @@ impl Backend for Cpu {
         let layout = Layout::from_size_align(bytes.max(1), ALIGNMENT).ok();
         // SAFETY: the size is not zero.
         let pointer = layout.and_then(|layout| NonNull::new(unsafe { alloc::alloc(layout) }));
-        let pointer = pointer.ok_or(Error::OutOfMemory {
+        let pointer = pointer.ok_or_else(|| Error::OutOfMemory {
             requested: bytes,
-            free: None,
+            free: self.free_memory().ok(),
         })?;
         Ok((pointer, pointer.as_ptr() as u64))
     }
 
-    unsafe fn free(&self, address: u64, bytes: usize) {
+    unsafe fn free_in_order(&self, address: u64, bytes: usize) -> Result<()> {
         // SAFETY: it was allocated with this layout.
         unsafe {
             alloc::dealloc(
                 address as *mut u8,
                 Layout::from_size_align_unchecked(bytes, ALIGNMENT),
             )
-        }
-    }
-
-    unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe { ptr::write_bytes(address as *mut u8, 0, bytes) };
+        };
         Ok(())
     }
 

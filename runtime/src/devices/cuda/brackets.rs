@@ -7,13 +7,15 @@ use cudarc::driver::sys::{CUevent, CUstream};
 
 use super::driver::Api;
 use crate::Result;
-use crate::profile::Nanos;
+use crate::profile::{Nanos, Work};
 
 /// An event before some work, and one after it.
 pub struct Bracket {
     events: [CUevent; 2],
     /// Whether launches of ours were made inside it.
     pub holds_launches: bool,
+    /// The record of the copy inside it, if that is what it times.
+    pub copy: Option<Work>,
 }
 
 /// The brackets of one ring. Each `api` must come from entering the ring's context.
@@ -39,6 +41,7 @@ impl Brackets {
         Ok(Bracket {
             events,
             holds_launches: false,
+            copy: None,
         })
     }
 

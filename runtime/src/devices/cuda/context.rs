@@ -8,6 +8,7 @@ use cudarc::driver::sys::{CU_MEMHOSTALLOC_DEVICEMAP, CUcontext, CUdevice};
 
 use super::driver::{Api, OUT_OF_MEMORY};
 use crate::devices::Function;
+use crate::devices::properties::host_memory;
 use crate::{Error, Result};
 
 /// The context that the CUDA runtime and other libraries use too. It is never released.
@@ -43,37 +44,60 @@ impl Context {
         Ok(self.api)
     }
 
-    pub fn allocate(&self, bytes: usize) -> Result<u64> {
-        let (api, mut address, mut free, mut total) = (self.enter()?, 0, 0, 0);
-        // SAFETY: the pointers are to integers.
-        unsafe {
-            match api.cuMemAlloc_v2(&mut address, bytes) {
-                Err(Error::Driver {
-                    code: OUT_OF_MEMORY,
-                    ..
-                }) => {
-                    let free = api
-                        .cuMemGetInfo_v2(&mut free, &mut total)
-                        .ok()
-                        .map(|()| free);
-                    Err(Error::OutOfMemory {
-                        requested: bytes,
-                        free,
-                    })
-                }
-                status => status.map(|()| address),
-            }
+    pub fn raw(&self) -> CUcontext {
+        self.raw
+    }
+
+    /// Makes calls that have nothing to do with any capture that is under way, and that the driver
+    /// would otherwise refuse, and end the capture for.
+    pub fn beside_capture<T>(&self, calls: impl FnOnce(&Api) -> Result<T>) -> Result<T> {
+        const RELAXED: u32 = 2;
+        let (api, mut mode) = (self.enter()?, RELAXED);
+        // SAFETY: the pointer is to a mode. The second call puts the thread's own back.
+        let mut exchange = || unsafe { (api.cuThreadExchangeStreamCaptureMode)(&mut mode) };
+        let is_relaxed = exchange() == 0;
+        let outcome = calls(api);
+        if is_relaxed {
+            exchange();
         }
+        outcome
+    }
+
+    pub fn free_memory(&self) -> Result<usize> {
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: the pointers are to integers.
+        unsafe { self.enter()?.cuMemGetInfo_v2(&mut free, &mut total)? };
+        Ok(free)
+    }
+
+    pub fn allocate(&self, bytes: usize) -> Result<u64> {
+        let mut address = 0;
+        // SAFETY: the pointer is to an integer.
+        let status = self.beside_capture(|api| unsafe { api.cuMemAlloc_v2(&mut address, bytes) });
+        status.map_err(|error| short_of(error, bytes, || self.free_memory().ok()))?;
+        Ok(address)
     }
 
     /// Pinned host memory, with its address for kernels.
     pub fn allocate_mapped(&self, bytes: usize) -> Result<(NonNull<u8>, u64)> {
-        let (api, mut pointer, mut address) = (self.enter()?, ptr::null_mut(), 0);
-        // SAFETY: the second call gets what the first allocated.
-        unsafe {
-            api.cuMemHostAlloc(&mut pointer, bytes, CU_MEMHOSTALLOC_DEVICEMAP)?;
-            api.cuMemHostGetDevicePointer_v2(&mut address, pointer, 0)?;
+        let (mut pointer, mut address) = (ptr::null_mut(), 0);
+        let available = || host_memory("MemAvailable:");
+        // Locking more than there is would have the system end some process.
+        if bytes > 1 << 24
+            && let free @ Some(room) = available()
+            && bytes > room
+        {
+            return Err(Error::OutOfMemory {
+                requested: bytes,
+                free,
+            });
         }
+        // SAFETY: the second call gets what the first allocated.
+        let status = self.beside_capture(|api| unsafe {
+            api.cuMemHostAlloc(&mut pointer, bytes, CU_MEMHOSTALLOC_DEVICEMAP)?;
+            api.cuMemHostGetDevicePointer_v2(&mut address, pointer, 0)
+        });
+        status.map_err(|error| short_of(error, bytes, available))?;
         let pointer = NonNull::new(pointer).ok_or(Error::OutOfMemory {
             requested: bytes,
             free: None,
@@ -87,10 +111,10 @@ impl Context {
         let (api, mut module, mut function) = (self.enter()?, ptr::null_mut(), ptr::null_mut());
         let symbol = CString::new(symbol).unwrap_or_default();
         // SAFETY: the caller vouches for the code, and the name is a C string.
-        unsafe {
+        self.beside_capture(|api| unsafe {
             api.cuModuleLoadData(&mut module, code.as_ptr())?;
-            api.cuModuleGetFunction(&mut function, module, symbol.as_ptr())?;
-        }
+            api.cuModuleGetFunction(&mut function, module, symbol.as_ptr())
+        })?;
         let get = |attribute| {
             let mut value = 0;
             // SAFETY: the function is loaded, and the pointer is to an integer.
@@ -115,5 +139,19 @@ impl Context {
             self.enter()?
                 .cuFuncSetAttribute(function.handle as _, attribute, bytes as _)
         }
+    }
+}
+
+/// Turns the driver's word for a lack of memory into ours.
+fn short_of(error: Error, requested: usize, free: impl FnOnce() -> Option<usize>) -> Error {
+    match error {
+        Error::Driver {
+            code: OUT_OF_MEMORY,
+            ..
+        } => Error::OutOfMemory {
+            requested,
+            free: free(),
+        },
+        other => other,
     }
 }

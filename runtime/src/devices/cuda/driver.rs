@@ -8,10 +8,13 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use cudarc::driver::sys::{
-    CUDA_MEMCPY2D, CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction,
-    CUfunction_attribute, CUmodule, CUstream,
+    CUDA_MEMCPY2D, CUDA_MEMCPY3D, CUDA_MEMSET_NODE_PARAMS, CUcontext, CUdevice, CUdevice_attribute,
+    CUdeviceptr, CUevent, CUfunction, CUfunction_attribute, CUgraph, CUgraphExec, CUgraphNode,
+    CUmemPool_attribute, CUmemoryPool, CUmodule, CUstream,
 };
 
+use super::graph::KernelNode;
+use super::pool::PoolProperties;
 use crate::dynamic::{Library, functions};
 use crate::profile::{self, Activity, Nanos};
 use crate::{Error, Result};
@@ -33,12 +36,24 @@ functions! {
         fn cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice);
         fn cuCtxGetCurrent(context: *mut CUcontext);
         fn cuCtxSetCurrent(context: CUcontext);
+        fn cuCtxSynchronize();
+        fn cuThreadExchangeStreamCaptureMode(mode: *mut c_uint);
         fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
         fn cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize);
         fn cuMemFree_v2(address: CUdeviceptr);
+        fn cuMemPoolCreate(pool: *mut CUmemoryPool, properties: *const PoolProperties);
+        fn cuMemPoolSetAttribute(pool: CUmemoryPool, attribute: CUmemPool_attribute, value: *mut u64);
+        fn cuMemPoolGetAttribute(pool: CUmemoryPool, attribute: CUmemPool_attribute, value: *mut u64);
+        fn cuMemPoolTrimTo(pool: CUmemoryPool, keep: usize);
+        fn cuMemAllocFromPoolAsync(address: *mut CUdeviceptr, bytes: usize, pool: CUmemoryPool, stream: CUstream);
+        fn cuMemFreeAsync(address: CUdeviceptr, stream: CUstream);
+        fn cuMemFreeHost(pointer: *mut u8);
         fn cuMemHostAlloc(pointer: *mut *mut u8, bytes: usize, flags: c_uint);
         fn cuMemHostGetDevicePointer_v2(address: *mut CUdeviceptr, pointer: *mut u8, flags: c_uint);
         fn cuMemsetD8Async(address: CUdeviceptr, value: u8, bytes: usize, stream: CUstream);
+        fn cuMemsetD16Async(address: CUdeviceptr, value: u16, count: usize, stream: CUstream);
+        fn cuMemsetD32Async(address: CUdeviceptr, value: u32, count: usize, stream: CUstream);
+        fn cuMemcpyAsync(to: CUdeviceptr, from: CUdeviceptr, bytes: usize, stream: CUstream);
         fn cuMemcpyHtoDAsync_v2(to: CUdeviceptr, from: *const u8, bytes: usize, stream: CUstream);
         fn cuMemcpyDtoHAsync_v2(to: *mut u8, from: CUdeviceptr, bytes: usize, stream: CUstream);
         fn cuMemcpy2DAsync_v2(copy: *const CUDA_MEMCPY2D, stream: CUstream);
@@ -46,13 +61,25 @@ functions! {
         fn cuModuleGetFunction(function: *mut CUfunction, module: CUmodule, name: *const c_char);
         fn cuFuncGetAttribute(value: *mut c_int, attribute: CUfunction_attribute, function: CUfunction);
         fn cuFuncSetAttribute(function: CUfunction, attribute: CUfunction_attribute, value: c_int);
+        fn cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks: *mut c_int, function: CUfunction, threads: c_int, shared: usize);
         fn cuStreamCreate(stream: *mut CUstream, flags: c_uint);
         fn cuStreamSynchronize(stream: CUstream);
+        fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint);
+        fn cuStreamIsCapturing(stream: CUstream, status: *mut c_uint);
         fn cuEventCreate(event: *mut CUevent, flags: c_uint);
+        fn cuEventDestroy_v2(event: CUevent);
         fn cuEventRecord(event: CUevent, stream: CUstream);
         fn cuEventQuery(event: CUevent);
         fn cuEventSynchronize(event: CUevent);
         fn cuEventElapsedTime(milliseconds: *mut f32, start: CUevent, end: CUevent);
+        fn cuGraphCreate(graph: *mut CUgraph, flags: c_uint);
+        fn cuGraphAddKernelNode_v2(node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize, kernel: *const KernelNode);
+        fn cuGraphAddMemsetNode(node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize, set: *const CUDA_MEMSET_NODE_PARAMS, context: CUcontext);
+        fn cuGraphAddMemcpyNode(node: *mut CUgraphNode, graph: CUgraph, after: *const CUgraphNode, count: usize, copy: *const CUDA_MEMCPY3D, context: CUcontext);
+        fn cuGraphInstantiateWithFlags(built: *mut CUgraphExec, graph: CUgraph, flags: u64);
+        fn cuGraphDestroy(graph: CUgraph);
+        fn cuGraphLaunch(built: CUgraphExec, stream: CUstream);
+        fn cuGraphExecDestroy(built: CUgraphExec);
         fn cuProfilerStart();
         fn cuProfilerStop();
         fn cuLaunchKernel(function: CUfunction, blocks_x: c_uint, blocks_y: c_uint, blocks_z: c_uint, threads_x: c_uint, threads_y: c_uint, threads_z: c_uint, shared: c_uint, stream: CUstream, arguments: *mut *const c_void, extra: *mut *mut c_void);

@@ -4,34 +4,32 @@ mod brackets;
 mod clock;
 mod context;
 mod driver;
+mod gpu;
+mod graph;
+mod mark;
+mod pool;
 mod ring;
+mod sharing;
 mod stream;
 
 use std::ffi::CStr;
-use std::ptr::NonNull;
-use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Release};
 
 use cudarc::driver::sys::CUdevice;
 use cudarc::driver::sys::CUdevice_attribute::*;
 
-use super::backend::{Backend, Call, Facts, Function};
-use crate::codegen::Program;
-use crate::jit::{self, Binary, Machine, Sm};
-use crate::profile::{self, Activity, DeviceInfo, GpuInfo, Source};
-use crate::{Error, Result};
+use super::backend::{Backend, Facts};
+use crate::jit::{self, Machine, Sm};
+use crate::profile::{self, Activity, DeviceInfo, GpuInfo};
+use crate::{Error, Properties, Result};
 use context::Context;
 use driver::{Driver, Trouble};
-use stream::Stream;
+use gpu::Gpu;
+pub use mark::Mark;
+use pool::Pool;
+pub use stream::Stream;
 
 /// The shared memory that a block can have without asking.
 const DEFAULT_SHARED: usize = 48 << 10;
-
-struct Gpu {
-    context: Context,
-    stream: Arc<Stream>,
-    shared_limit: usize,
-}
 
 /// Why this machine has no GPU to use, if it hasn't.
 pub fn absence() -> Option<&'static str> {
@@ -74,6 +72,18 @@ pub fn open(ordinal: usize) -> Result<(Facts, Box<dyn Backend>)> {
     jit::prepare(machine)?;
     let context = Context::retain(&driver.api, device)?;
     let queue = stream::Queue::new(context)?;
+    let properties = Properties::new(&info, shared_limit);
+    let mut has_pools = 0;
+    // SAFETY: the pointer is to an integer.
+    unsafe {
+        (driver.api).cuDeviceGetAttribute(
+            &mut has_pools,
+            CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED,
+            device,
+        )?
+    };
+    let pool = (has_pools != 0).then(|| Pool::new(context, device, properties.memory));
+    let pool = pool.transpose()?;
     profile::hook_exit();
 
     let name = info.name.clone();
@@ -84,7 +94,7 @@ pub fn open(ordinal: usize) -> Result<(Facts, Box<dyn Backend>)> {
     });
     let stream = Stream::new(id, queue);
     if profile::is_in_scope() {
-        stream.set_outside_profiler(true);
+        profile::Source::set_outside_profiler(&*stream, true);
     }
     let label = format!("GPU {ordinal}");
     let facts = Facts {
@@ -93,12 +103,14 @@ pub fn open(ordinal: usize) -> Result<(Facts, Box<dyn Backend>)> {
         name,
         label,
         machine,
-        shared_limit,
+        properties,
     };
     Ok((
         facts,
         Box::new(Gpu {
+            id,
             context,
+            pool,
             stream,
             shared_limit,
         }),
@@ -155,77 +167,4 @@ fn describe(
     };
     let shared_limit = get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)? as usize;
     Ok((info, machine, shared_limit.max(DEFAULT_SHARED)))
-}
-
-impl Backend for Gpu {
-    fn allocate(&self, bytes: usize) -> Result<u64> {
-        self.context.allocate(bytes)
-    }
-
-    fn allocate_mapped(&self, bytes: usize) -> Result<(NonNull<u8>, u64)> {
-        self.context.allocate_mapped(bytes)
-    }
-
-    unsafe fn free(&self, address: u64, _bytes: usize) {
-        if let Ok(api) = self.context.enter() {
-            // SAFETY: it is an allocation, and the work that used it is done.
-            let _ = unsafe { api.cuMemFree_v2(address) };
-        }
-    }
-
-    unsafe fn zero(&self, address: u64, bytes: usize) -> Result<()> {
-        // SAFETY: the caller's promise. A buffer waits for the stream before it is freed.
-        unsafe {
-            self.context
-                .enter()?
-                .cuMemsetD8Async(address, 0, bytes, self.stream.raw())
-        }
-    }
-
-    unsafe fn upload(&self, from: *const u8, address: u64, bytes: usize) -> Result<()> {
-        let (api, stream) = (self.context.enter()?, self.stream.raw());
-        // SAFETY: the caller's promise, which holds until the copy is over.
-        unsafe {
-            api.cuMemcpyHtoDAsync_v2(address, from, bytes, stream)?;
-            api.cuStreamSynchronize(stream)
-        }
-    }
-
-    unsafe fn download(&self, address: u64, to: *mut u8, bytes: usize) -> Result<()> {
-        let (api, stream) = (self.context.enter()?, self.stream.raw());
-        // SAFETY: the caller's promise, which holds until the copy is over.
-        unsafe {
-            api.cuMemcpyDtoHAsync_v2(to, address, bytes, stream)?;
-            api.cuStreamSynchronize(stream)
-        }
-    }
-
-    fn load(&self, program: &Program, binary: &Binary) -> Result<Function> {
-        // SAFETY: the code is NVRTC's output, fresh or with a checksum that matched.
-        unsafe { self.context.load(&binary.code, &program.symbol) }
-    }
-
-    unsafe fn launch(&self, call: Call) -> Result<()> {
-        let function = call.function;
-        let shared = function.static_shared + call.shape.dynamic_shared as usize;
-        if shared > DEFAULT_SHARED && !function.opted_in.load(Acquire) {
-            self.context
-                .allow_shared(function, self.shared_limit - function.static_shared)?;
-            function.opted_in.store(true, Release);
-        }
-        // SAFETY: the caller's promise.
-        unsafe { self.stream.launch(call) }
-    }
-
-    fn time(&self, probe: &profile::Kernel, work: &mut dyn FnMut()) -> Result<()> {
-        self.stream.time(probe, work)
-    }
-
-    fn wait(&self) -> Result<()> {
-        self.stream.wait()
-    }
-
-    fn while_idle(&self, work: &mut dyn FnMut() -> Result<()>) -> Result<()> {
-        self.stream.while_idle(work)
-    }
 }

@@ -13,17 +13,27 @@ use super::brackets::{Bracket, Brackets};
 use super::clock::Clock;
 use super::context::Context;
 use super::driver::Api;
+use super::sharing::Handle;
 use crate::Result;
 use crate::codegen::abi::{STAMP_LANES, STAMP_SLOTS, STAMP_STRIDE};
-use crate::profile::{self, KernelId, Launch, Nanos, StreamId, Turn};
+use crate::profile::{self, Event, KernelId, Launch, Nanos, StreamId, Turn, Work};
 
 const PARTS: usize = 4;
 const PART: usize = STAMP_SLOTS / PARTS;
 const ROWS: usize = 1 + STAMP_LANES;
-const BYTES: usize = ROWS * STAMP_STRIDE * 8;
+pub const BYTES: usize = ROWS * STAMP_STRIDE * 8;
+
+/// The kernel of a column that stands for a copy.
+const COPY: KernelId = KernelId::MAX;
+
+/// The address of column `n`, in sheets that are each laid out as a ring is.
+pub fn column(sheets: u64, n: usize) -> u64 {
+    sheets + (n / STAMP_SLOTS * BYTES + n % STAMP_SLOTS * 8) as u64
+}
 
 pub struct Ring {
-    stream: CUstream,
+    /// It is changed only while the ring is empty.
+    pub stream: Handle,
     stamps: u64,
     /// The host's copy of the stamps.
     mirror: NonNull<u64>,
@@ -55,7 +65,10 @@ impl Ring {
     /// entering that context.
     pub unsafe fn new(context: Context, stream: CUstream) -> Result<Self> {
         let mut ring = Self {
-            stream,
+            stream: Handle {
+                raw: stream,
+                adopted: None,
+            },
             stamps: context.allocate(BYTES)?,
             mirror: context.allocate_mapped(BYTES)?.0.cast(),
             copies: [ptr::null_mut(); PARTS],
@@ -80,6 +93,8 @@ impl Ring {
         }
         // The driver sets up at the first copy, which would otherwise be in a kernel's first call.
         ring.queue_copy(api, 0..1)?;
+        // SAFETY: the stream is live. The zeroing must be over before another is adopted.
+        unsafe { api.cuStreamSynchronize(stream)? };
         Ok(ring)
     }
 
@@ -107,10 +122,64 @@ impl Ring {
         }
     }
 
+    /// Gives the reserved column to the copy whose bracket has just been closed.
+    pub fn push_copy(&mut self) {
+        let mut launch = Launch {
+            kernel: COPY,
+            ..Launch::default()
+        };
+        launch.enqueue.start = profile::now();
+        self.push(launch);
+    }
+
+    /// A column past the last launch's.
+    pub fn spare_column(&self) -> u64 {
+        const { assert!(STAMP_STRIDE > STAMP_SLOTS) };
+        self.stamps + STAMP_SLOTS as u64 * 8
+    }
+
+    /// Records the `count` launches of a graph that has just been queued, and queues the copying of
+    /// their stamps into the ring.
+    ///
+    /// # Safety
+    /// `sheets` has that many [`column`]s.
+    pub unsafe fn take_stamps(
+        &mut self,
+        api: &Api,
+        id: StreamId,
+        sheets: u64,
+        count: usize,
+        mut launches: impl Iterator<Item = Launch>,
+    ) -> Result<()> {
+        let mut taken = 0;
+        while taken < count {
+            self.reserve(api, id)?;
+            let room = (PART - self.made % PART).min(STAMP_SLOTS - taken % STAMP_SLOTS);
+            let run = room.min(count - taken);
+            if self.is_stamped {
+                let copy = CUDA_MEMCPY2D {
+                    dstDevice: self.stamps,
+                    dstXInBytes: self.made % STAMP_SLOTS * 8,
+                    ..columns(sheets, taken, run)
+                };
+                // SAFETY: the run lies inside one sheet, and inside the ring.
+                api.check("cuMemcpy2DAsync_v2", unsafe {
+                    (api.cuMemcpy2DAsync_v2)(&copy, self.stream.raw)
+                })?;
+            }
+            launches
+                .by_ref()
+                .take(run)
+                .for_each(|launch| self.push(launch));
+            taken += run;
+        }
+        Ok(())
+    }
+
     /// Starts to time work that has no stamps.
     pub fn open_bracket(&mut self, api: &Api) -> Result<Bracket> {
         // SAFETY: the stream outlives the ring.
-        unsafe { self.brackets.open(api, self.stream) }
+        unsafe { self.brackets.open(api, self.stream.raw) }
     }
 
     /// Ends that work, and reserves a column for the launch that stands for it.
@@ -119,7 +188,7 @@ impl Ring {
         // SAFETY: the bracket is this ring's.
         unsafe {
             self.brackets
-                .close(api, self.stream, bracket, self.made % STAMP_SLOTS)
+                .close(api, self.stream.raw, bracket, self.made % STAMP_SLOTS)
         }
     }
 
@@ -148,7 +217,7 @@ impl Ring {
         while self.handed < self.made {
             let slots = self.oldest(self.made);
             self.handed += slots.len();
-            profile::hand_over(id, &self.launches[slots]);
+            self.hand_over(id, slots);
         }
         self.copied = self.made;
         self.brackets.forget();
@@ -182,27 +251,15 @@ impl Ring {
 
     fn queue_copy(&self, api: &Api, slots: Range<usize>) -> Result<()> {
         let copy = CUDA_MEMCPY2D {
-            srcXInBytes: slots.start * 8,
-            srcY: 0,
-            srcMemoryType: CUmemorytype::CU_MEMORYTYPE_DEVICE,
-            srcHost: ptr::null(),
-            srcDevice: self.stamps,
-            srcArray: ptr::null_mut(),
-            srcPitch: STAMP_STRIDE * 8,
-            dstXInBytes: slots.start * 8,
-            dstY: 0,
             dstMemoryType: CUmemorytype::CU_MEMORYTYPE_HOST,
             dstHost: self.mirror.as_ptr().cast(),
-            dstDevice: 0,
-            dstArray: ptr::null_mut(),
-            dstPitch: STAMP_STRIDE * 8,
-            WidthInBytes: slots.len() * 8,
-            Height: ROWS,
+            dstXInBytes: slots.start * 8,
+            ..columns(self.stamps, slots.start, slots.len())
         };
         // SAFETY: the columns lie inside both allocations, which are never freed.
         unsafe {
-            api.cuMemcpy2DAsync_v2(&copy, self.stream)?;
-            api.cuEventRecord(self.copies[slots.start / PART], self.stream)
+            api.cuMemcpy2DAsync_v2(&copy, self.stream.raw)?;
+            api.cuEventRecord(self.copies[slots.start / PART], self.stream.raw)
         }
     }
 
@@ -221,9 +278,15 @@ impl Ring {
             }
             self.time(api, slots.clone());
             self.handed += slots.len();
-            profile::hand_over(id, &self.launches[slots]);
+            self.hand_over(id, slots);
         }
         Ok(())
+    }
+
+    fn hand_over(&self, id: StreamId, slots: Range<usize>) {
+        let runs = self.launches[slots].split(|launch| launch.kernel == COPY);
+        runs.filter(|run| !run.is_empty())
+            .for_each(|run| profile::hand_over(id, run));
     }
 
     /// The columns of the oldest launches that aren't handed over, within a part and below `limit`.
@@ -255,11 +318,39 @@ impl Ring {
                 None if self.is_stamped => self.clock.place(start, end, enqueued, over),
                 None => None,
                 Some(bracket) => {
-                    let overlaps = bracket.holds_launches;
+                    let (overlaps, copy) = (bracket.holds_launches, bracket.copy);
+                    let enqueued = copy.map_or(enqueued, |copy| copy.span.start);
                     let length = self.brackets.length(api, bracket);
-                    length.map(|length| self.clock.place_unstamped(length, enqueued, overlaps))
+                    let run =
+                        length.map(|length| self.clock.place_unstamped(length, enqueued, overlaps));
+                    if let Some(copy) = copy {
+                        profile::emit(Event::Work(Work { run, ..copy }));
+                    }
+                    run
                 }
             };
         }
+    }
+}
+
+/// A copy of `count` columns from `first` on, to device memory whose address is yet to be set.
+fn columns(sheets: u64, first: usize, count: usize) -> CUDA_MEMCPY2D {
+    CUDA_MEMCPY2D {
+        srcXInBytes: first % STAMP_SLOTS * 8,
+        srcY: 0,
+        srcMemoryType: CUmemorytype::CU_MEMORYTYPE_DEVICE,
+        srcHost: ptr::null(),
+        srcDevice: column(sheets, first - first % STAMP_SLOTS),
+        srcArray: ptr::null_mut(),
+        srcPitch: STAMP_STRIDE * 8,
+        dstXInBytes: 0,
+        dstY: 0,
+        dstMemoryType: CUmemorytype::CU_MEMORYTYPE_DEVICE,
+        dstHost: ptr::null_mut(),
+        dstDevice: 0,
+        dstArray: ptr::null_mut(),
+        dstPitch: STAMP_STRIDE * 8,
+        WidthInBytes: count * 8,
+        Height: ROWS,
     }
 }

@@ -1,17 +1,19 @@
 //! A CUDA stream, with the launches that it hasn't reported yet.
 
 use std::ptr;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
-use cudarc::driver::sys::{CUstream, CUstream_flags};
+use cudarc::driver::sys::{CUgraphExec, CUstream, CUstream_flags};
 
 use super::context::Context;
 use super::driver::Api;
 use super::ring::Ring;
+use super::sharing::Handle;
 use crate::codegen::abi::LaunchInfo;
 use crate::devices::Call;
+use crate::devices::graph::Recorded;
 use crate::launch::Translated;
-use crate::profile::{self, DeviceId, Shape, Source, StreamId};
+use crate::profile::{self, Category, DeviceId, Shape, Source, StreamId, Working};
 use crate::sync::lock;
 use crate::{Error, Result};
 
@@ -42,11 +44,6 @@ impl Queue {
             ring: Mutex::new(ring),
         })
     }
-
-    fn synchronize(&self) -> Result<()> {
-        // SAFETY: the stream is live.
-        unsafe { self.context.enter()?.cuStreamSynchronize(self.raw) }
-    }
 }
 
 pub struct Stream {
@@ -62,8 +59,17 @@ impl Stream {
         })
     }
 
-    pub fn raw(&self) -> CUstream {
+    pub fn context(&self) -> Context {
+        self.queue.context
+    }
+
+    /// The stream that we made. While cudarc's is adopted, only copies that are waited for use it.
+    pub(super) fn own(&self) -> CUstream {
         self.queue.raw
+    }
+
+    pub(super) fn ring(&self) -> MutexGuard<'_, Ring> {
+        lock(&self.queue.ring)
     }
 
     /// # Safety
@@ -72,10 +78,12 @@ impl Stream {
     pub unsafe fn launch(&self, call: Call) -> Result<()> {
         let launching = call.probe.launching();
         let api = self.queue.context.enter()?;
-        let mut ring = lock(&self.queue.ring);
-        let stamps = ring
-            .reserve(api, self.id)
-            .map_err(|error| blame(error, &ring))?;
+        let mut ring = self.ring();
+        let is_captured = ring.stream.is_capturing(api);
+        let stamps = match is_captured {
+            true => untimed(&ring),
+            false => (ring.reserve(api, self.id)).map_err(|error| blame(error, &ring))?,
+        };
         let info = LaunchInfo {
             stamps,
             channel: call.channel,
@@ -91,7 +99,7 @@ impl Stream {
         } = call.shape;
         let (function, arguments) = (call.function.handle as _, call.arguments.as_mut_ptr());
         // SAFETY: the caller's promise. The driver copies the arguments before it returns, and
-        // buffers wait for this stream before they are freed.
+        // buffers are freed in order with this launch.
         let status = unsafe {
             (api.cuLaunchKernel)(
                 function,
@@ -102,25 +110,73 @@ impl Stream {
                 ty,
                 tz,
                 dynamic_shared,
-                self.raw(),
+                ring.stream.raw,
                 arguments,
                 ptr::null_mut(),
             )
         };
         api.check("cuLaunchKernel", status)
             .map_err(|error| blame(error, &ring))?;
-        ring.push(launching.enqueued(call.shape, call.declared));
+        if !is_captured {
+            ring.push(launching.enqueued(call.shape, call.declared));
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// The graph is fit to launch, and these are its kernels and their stamps.
+    pub(super) unsafe fn replay<'a>(
+        &self,
+        graph: CUgraphExec,
+        stamps: u64,
+        kernels: impl Iterator<Item = &'a Recorded> + Clone,
+    ) -> Result<()> {
+        let replaying = profile::replaying();
+        let (api, mut ring) = (self.queue.context.enter()?, self.ring());
+        ring.stream.refuse_capture(api, "launch a graph")?;
+        // SAFETY: the caller's promise.
+        let status = unsafe { (api.cuGraphLaunch)(graph, ring.stream.raw) };
+        api.check("cuGraphLaunch", status)
+            .map_err(|error| blame(error, &ring))?;
+        let count = kernels.clone().count();
+        let launches = replaying.enqueued(kernels.map(|k| (k.probe, k.shape, k.declared)));
+        // SAFETY: the caller's promise.
+        unsafe { ring.take_stamps(api, self.id, stamps, count, launches) }
+            .map_err(|error| blame(error, &ring))
+    }
+
+    /// Queues a fill or a copy. A copy is timed between events.
+    pub(super) fn transfer(
+        &self,
+        working: Working,
+        queue: impl FnOnce(&Api, CUstream) -> Result<()>,
+    ) -> Result<()> {
+        let (api, mut ring) = (self.queue.context.enter()?, self.ring());
+        if working.category() != Some(Category::Copy) || ring.stream.is_capturing(api) {
+            return queue(api, ring.stream.raw);
+        }
+        let mut bracket = ring.open_bracket(api)?;
+        queue(api, ring.stream.raw)?;
+        bracket.copy = working.defer();
+        ring.close_bracket(api, self.id, bracket)?;
+        ring.push_copy();
         Ok(())
     }
 
     pub fn time(&self, probe: &profile::Kernel, work: impl FnOnce()) -> Result<()> {
+        if self.handle().is_capturing(self.queue.context.enter()?) {
+            untimed(&self.ring());
+            work();
+            return Ok(());
+        }
         let launching = probe.launching();
         let (mut bracket, made) = {
-            let mut ring = lock(&self.queue.ring);
+            let mut ring = self.ring();
             (ring.open_bracket(self.queue.context.enter()?)?, ring.made())
         };
         work();
-        let (api, mut ring) = (self.queue.context.enter()?, lock(&self.queue.ring));
+        let (api, mut ring) = (self.queue.context.enter()?, self.ring());
+        ring.stream.refuse_capture(api, "stop timing")?;
         bracket.holds_launches = ring.made() != made;
         ring.close_bracket(api, self.id, bracket)?;
         ring.push(launching.enqueued(Default::default(), Default::default()));
@@ -129,9 +185,12 @@ impl Stream {
 
     /// Other threads can go on launching meanwhile.
     pub fn wait(&self) -> Result<()> {
-        let made = lock(&self.queue.ring).made();
-        let status = self.queue.synchronize();
-        let mut ring = lock(&self.queue.ring);
+        let (made, stream) = {
+            let ring = self.ring();
+            (ring.made(), ring.stream.clone())
+        };
+        let status = self.synchronize(&stream);
+        let mut ring = self.ring();
         status.map_err(|error| blame(error, &ring))?;
         ring.confirm(made);
         if ring.is_due() {
@@ -141,17 +200,26 @@ impl Stream {
     }
 
     pub fn while_idle(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
-        let ring = lock(&self.queue.ring);
-        self.queue
-            .synchronize()
+        let ring = self.ring();
+        self.synchronize(&ring.stream)
             .map_err(|error| blame(error, &ring))?;
         work()
+    }
+
+    fn synchronize(&self, stream: &Handle) -> Result<()> {
+        let api = self.queue.context.enter()?;
+        stream.refuse_capture(api, "wait")?;
+        // SAFETY: the stream is live.
+        unsafe { api.cuStreamSynchronize(stream.raw) }
     }
 }
 
 impl Source for Stream {
     fn drain(&self) {
-        lock(&self.queue.ring).flush(self.queue.context.enter(), self.id);
+        let (api, mut ring) = (self.queue.context.enter(), self.ring());
+        if !api.as_ref().is_ok_and(|api| ring.stream.is_capturing(api)) {
+            ring.flush(api, self.id);
+        }
     }
 
     fn set_outside_profiler(&self, on: bool) {
@@ -167,6 +235,16 @@ impl Source for Stream {
             .enter()
             .and_then(|api| unsafe { call(api) });
     }
+}
+
+/// Where a launch in another library's graph leaves its stamps, which nothing reads.
+#[cold]
+fn untimed(ring: &Ring) -> u64 {
+    profile::warn(
+        "launches inside a graph that cudarc captured are not counted or timed; `Stream::capture` \
+         makes a graph whose launches are",
+    );
+    ring.spare_column()
 }
 
 /// Adds the suspects to a driver's error, since a kernel's crash surfaces in some later call.
