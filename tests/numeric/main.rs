@@ -11,6 +11,7 @@
     clippy::neg_cmp_op_on_partial_ord,
     clippy::map_identity,
     clippy::map_clone,
+    clippy::nonminimal_bool,
     clippy::eq_op,
     clippy::erasing_op,
     clippy::identity_op,

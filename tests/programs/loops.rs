@@ -4,6 +4,9 @@ use crate::generator::Generator;
 use crate::places::Binds;
 use crate::types::{Ty, USIZE};
 
+/// A variable that a pattern declares, its type, and whether it can be changed.
+type Name = (String, Ty, bool);
+
 impl Generator {
     /// A number of turns: never more than a few dozen.
     fn bound(&mut self) -> String {
@@ -20,7 +23,7 @@ impl Generator {
 
     /// An iterator whose items can be had by position, and the pattern for an item, whose names
     /// and their types come last. The scope is left borrowed.
-    fn iterator(&mut self, may_write: bool) -> Option<(String, String, Vec<(String, Ty, bool)>)> {
+    fn iterator(&mut self, may_write: bool) -> Option<(String, String, Vec<Name>)> {
         let item = self.fresh("i");
         let (dots, kind) = (
             self.random.pick(&["..", "..", "..="]),

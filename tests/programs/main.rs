@@ -41,9 +41,10 @@ fn random_programs_agree_with_rustc() {
 }
 
 fn source(seeds: &[u64]) -> String {
-    let mut text = "#![allow(warnings, unconditional_panic, arithmetic_overflow)]\n\
+    let mut text =
+        "#![allow(warnings, unconditional_panic, arithmetic_overflow, overflowing_literals)]\n\
                     mod prelude;\nuse prelude::*;\n\n"
-        .to_owned();
+            .to_owned();
     let mut batches = String::new();
     for (index, seeds) in seeds.chunks(PROGRAMS_A_KERNEL).enumerate() {
         let (mut arms, mut programs) = (String::new(), String::new());

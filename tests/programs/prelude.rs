@@ -46,7 +46,7 @@ impl std::ops::Add for Point {
 
     fn add(self, other: Point) -> Point {
         Point {
-            at: self.at - other.at,
+            at: self.at + other.steps[0] as i32,
             ..other
         }
     }
