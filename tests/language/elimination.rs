@@ -102,7 +102,7 @@ same_with_all_checks! { r, x, a, b, c, n;
         while i < b.min(64) {
             r[i] += x[i];
             i += n + 1;
-            if i % 2 == 0 { r[0] += x[i]; }
+            if i & 1 == 0 { r[0] += x[i]; }
         }
     }
     wrapped_around leaves 0 {

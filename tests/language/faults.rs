@@ -146,6 +146,7 @@ fn unchecked_access_skips_only_the_check() {
 }
 
 #[test]
+#[allow(clippy::print_literal)]
 fn printing_formats_as_rust_does() {
     #[kernel]
     fn greet(x: &[f16]) {

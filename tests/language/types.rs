@@ -119,7 +119,7 @@ agree! {
 
     fn options(a: i32, b: i32) -> [i32; 8] {
         let (mut p, q) = ((a > 0).then_some(a), (b > 2).then(|| 100 / b));
-        let r = [
+        [
             p.map(|v| v * 2).filter(|v| *v > 4).unwrap_or(-1),
             p.and_then(|v| v.checked_div(b)).or(q).unwrap_or_else(|| a - b),
             p.zip(q).map_or(0, |(v, w)| v * w),
@@ -128,8 +128,7 @@ agree! {
             p.replace(b).unwrap_or(0),
             p.take().expect("just replaced"),
             i32::from(p.is_none()),
-        ];
-        r
+        ]
     }
 
     fn tuples_and_nested_arrays(a: i32, b: i32) -> [[i32; 2]; 3] {
@@ -176,6 +175,7 @@ agree! {
         ]
     }
 
+    #[allow(clippy::unnecessary_cast, clippy::excessive_precision)]
     fn a_literal_under_a_cast_takes_rustcs_type(a: i32, _b: i32) -> [u64; 6] {
         let wide = 1 << 40;
         [

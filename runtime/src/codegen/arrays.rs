@@ -92,7 +92,8 @@ fn path(ty: &Ty, offset: usize) -> Option<String> {
         }
         Ty::Record(record) => {
             let fields = record.fields.iter().zip(layout(ty).offsets);
-            let ((name, field), start) = fields.filter(|(_, start)| *start <= offset).last()?;
+            let ((name, field), start) =
+                fields.filter(|(_, start)| *start <= offset).next_back()?;
             Some(format!(".{name}{}", path(field, offset - start)?))
         }
         Ty::Scalar(_) | Ty::Pointer(_) => Some(String::new()),

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::place::Place;
 use super::value::{Value, peel};
 use super::{Flow, Lower, variable};
-use crate::codegen::construct::{helper, number, option, select, size, truth, tuple, unit};
+use crate::codegen::construct::{helper, select, size, truth, tuple};
 use crate::codegen::ir::{Class, Counter, Expr, Label, Stmt};
 use crate::lang::ty::{Kind, Scalar, Ty};
 
@@ -15,13 +15,13 @@ type Recipe = Rc<dyn Fn(&mut Lower, Expr, Label) -> Flow<Expr>>;
 #[derive(Clone)]
 pub struct Iter {
     start: Expr,
-    end: Expr,
+    pub end: Expr,
     step: Option<Expr>,
     item: Recipe,
     /// False where the count was cut short, since 2^64 doesn't fit.
     exact: Expr,
     /// Whether a closure runs for each item, so that none may be passed over.
-    streamed: bool,
+    pub streamed: bool,
     filtered: bool,
     /// What the counter is called.
     pub name: &'static str,
@@ -163,7 +163,7 @@ impl Lower {
     }
 
     /// As `indexed`, for an adaptor that depends on the exact count.
-    fn measured(&mut self, iter: Iter) -> Iter {
+    pub(super) fn measured(&mut self, iter: Iter) -> Iter {
         self.require(
             iter.exact.clone(),
             "a kernel can't count a range of 2^64 items",
@@ -333,7 +333,7 @@ impl Lower {
         }))
     }
 
-    fn enumerate(&mut self, iter: Iter) -> Iter {
+    pub(super) fn enumerate(&mut self, iter: Iter) -> Iter {
         if iter.filtered {
             let seen = self.declare("seen", Class::Mutable, size(0));
             return iter.then(move |this, item, _| {
@@ -354,7 +354,7 @@ impl Lower {
     }
 
     /// Calls a predicate that takes a reference, and gives the item with the answer.
-    fn test_by_reference(&mut self, f: &Value, item: Expr) -> Flow<(Expr, Expr)> {
+    pub(super) fn test_by_reference(&mut self, f: &Value, item: Expr) -> Flow<(Expr, Expr)> {
         let item = self.fix(item);
         let seen = self.borrow(
             Place {
@@ -364,152 +364,6 @@ impl Lower {
             false,
         );
         Ok((item, self.apply(f, [seen])?))
-    }
-
-    /// Updates a result for each item. `first` makes its starting value, from an item's type.
-    fn accumulate(
-        &mut self,
-        iter: Iter,
-        first: &dyn Fn(&Expr) -> Expr,
-        update: &mut dyn FnMut(&mut Self, &Expr, Expr, Label) -> Flow<()>,
-    ) -> Flow<Expr> {
-        let (mark, mut result) = (self.block.len(), None);
-        self.drive(iter, &mut |this, item, label| {
-            let first = first(&item);
-            let var = this.module.new_var("acc", first.ty.clone(), Class::Mutable);
-            result = Some((var.clone(), first));
-            update(this, &var, item, label)
-        })?;
-        let Some((var, first)) = result else {
-            return self.refuse("this iterator never gives an item");
-        };
-        self.block
-            .insert(mark, Stmt::Let(variable(&var), Some(first)));
-        Ok(var)
-    }
-
-    /// The value that `test` gives with the first item for which it holds, as an option.
-    pub(super) fn search(
-        &mut self,
-        iter: Iter,
-        test: &mut dyn FnMut(&mut Self, Expr) -> Flow<(Expr, Expr)>,
-    ) -> Flow<Expr> {
-        let join = self.new_join();
-        let (block, _) = self.nested(|this| {
-            this.drive(iter, &mut |this, item, label| {
-                let (found, value) = test(this, item)?;
-                this.when(found, |this| {
-                    this.arrive(join, option(truth(true), value))
-                        .and_then(|()| this.jump(label, unit()))
-                })
-            })
-        })?;
-        if self.joins[join].result.is_none() {
-            return self.refuse("this closure never gives a value");
-        }
-        self.finish(join, block)
-    }
-
-    fn consume(&mut self, name: &str, iter: Iter, args: &[Value]) -> Flow<Expr> {
-        match (name, args) {
-            ("for_each", [f]) => self
-                .drive(iter, &mut |this, item, _| this.apply(f, [item]).map(drop))
-                .map(|()| unit()),
-            ("count", []) if !iter.streamed => Ok(self.measured(iter).end),
-            ("count", []) => self.accumulate(iter, &|_| size(0), &mut |this, count, _, _| {
-                this.assign(count.clone(), count.add(&size(1)))
-            }),
-            ("fold", [Value::Data(first), f]) => {
-                self.accumulate(iter, &|_| first.clone(), &mut |this, result, item, _| {
-                    let next = this.apply(f, [result.clone(), item])?;
-                    this.assign(result.clone(), next)
-                })
-            }
-            ("sum" | "product", []) => self.total(iter, name == "sum"),
-            ("min" | "max", []) => {
-                let none =
-                    |item: &Expr| crate::codegen::construct::zero(Ty::option(item.ty.clone()));
-                self.accumulate(iter, &none, &mut |this, best, item, _| {
-                    let item = this.fix(item);
-                    let (old, new) = (peel(best.field(1)), peel(item.clone()));
-                    if new.ty.scalar().is_none() {
-                        return this.refuse(format!(
-                            "a kernel can't order values of `{}`; use `fold`",
-                            new.ty
-                        ));
-                    }
-                    let better = best.field(0).not().or(&if name == "min" {
-                        new.below(&old)
-                    } else {
-                        old.at_most(&new)
-                    });
-                    this.when(better, |this| {
-                        this.assign(best.clone(), option(truth(true), item))
-                    })
-                })
-            }
-            ("any", [f]) => Ok(self
-                .search(iter, &mut |this, item| {
-                    Ok((this.apply(f, [item])?, truth(true)))
-                })?
-                .field(0)),
-            ("all", [f]) => Ok(self
-                .search(iter, &mut |this, item| {
-                    Ok((this.apply(f, [item])?.not(), truth(true)))
-                })?
-                .field(0)
-                .not()),
-            ("find", [f]) => self.search(iter, &mut |this, item| {
-                this.test_by_reference(f, item)
-                    .map(|(item, found)| (found, item))
-            }),
-            ("position", [f]) => {
-                let iter = self.enumerate(iter);
-                self.search(iter, &mut |this, pair| {
-                    Ok((this.apply(f, [pair.field(1)])?, pair.field(0)))
-                })
-            }
-            _ => self.unsupported(),
-        }
-    }
-
-    /// `sum` or `product`. As in the standard library a float sum starts at -0, and as in `half` a
-    /// half type's runs in `f32`.
-    fn total(&mut self, iter: Iter, sum: bool) -> Flow<Expr> {
-        let widened = |scalar: Scalar| {
-            if scalar.is_half() {
-                Scalar::F32
-            } else {
-                scalar
-            }
-        };
-        let first = |item: &Expr| {
-            number(
-                widened(peel(item.clone()).scalar()),
-                if sum { -0.0 } else { 1.0 },
-            )
-        };
-        let mut scalar = Scalar::U64;
-        let total = self.accumulate(iter, &first, &mut |this, total, item, _| {
-            let item = peel(item);
-            let Some(own) = item.ty.scalar() else {
-                return this.refuse(format!(
-                    "a kernel can't total values of `{}`; use `fold`",
-                    item.ty
-                ));
-            };
-            scalar = own;
-            let item = item.cast(widened(own));
-            this.assign(
-                total.clone(),
-                if sum {
-                    total.add(&item)
-                } else {
-                    total.mul(&item)
-                },
-            )
-        })?;
-        Ok(total.cast(scalar))
     }
 }
 

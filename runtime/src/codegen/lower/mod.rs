@@ -4,6 +4,7 @@
 //! that take them or a reference into memory; any other helper becomes a C function.
 
 mod call;
+mod consume;
 mod expr;
 mod flow;
 mod gpu;
