@@ -23,7 +23,7 @@ pub fn definition(signature: &Signature, mut body: Block, errors: &mut Errors) -
     let (mut outer, mut bind, mut params) = (Vec::new(), Vec::new(), Vec::new());
     let mut typed_slot = |lower: &mut Lowerer, ty: &syn::Type| {
         let slot = lower.fresh(ty.span());
-        outer.push(quote!(let #slot = __gate.slot::<#ty>();));
+        outer.push(quote!(let #slot = __ks::Slot::<#ty>::NEW;));
         slot
     };
     for (pat, ty) in &signature.params {
@@ -36,7 +36,7 @@ pub fn definition(signature: &Signature, mut body: Block, errors: &mut Errors) -
         let (tree, fact) = (lower.parameter(&mut pat), option(fact));
         let read_only = matches!(ungroup(ty), syn::Type::Reference(to) if to.mutability.is_none());
         params.push(quote!(t::Param { pat: #tree, ty: #fact, read_only: #read_only }));
-        bind.push(quote!(let #pat = *#slot.peek();));
+        bind.push(quote!(let #pat = *__gate.peek(#slot);));
     }
     let result_slot = typed_slot(&mut lower, &signature.result);
     let result = lower.type_fact(&result_slot);
@@ -97,7 +97,7 @@ pub fn definition(signature: &Signature, mut body: Block, errors: &mut Errors) -
             #(#hoisted)*
             if false {
                 loop {}
-                __ks::witness(#result_slot, || #witness);
+                __ks::witness(#result_slot, move || #witness);
                 #(#probes)*
             }
             let mut __facts = __ks::Facts::new(#count);

@@ -68,7 +68,11 @@ pub fn expand(options: TokenStream, tokens: &TokenStream) -> TokenStream {
         predicates,
         ..
     } = &signature;
-    let (passed, key, label) = (arguments(generics), phantom(generics), text(name));
+    let (passed, phantom, label) = (arguments(generics), phantom(generics), text(name));
+    let key = match generics.is_empty() {
+        true => quote!(type __Key = ();),
+        false => quote!(struct __Key<#(#generics),*>(#phantom);),
+    };
     let listed = match generics.is_empty() {
         true => vec![quote!(__instance)],
         false => options
@@ -96,9 +100,12 @@ pub fn expand(options: TokenStream, tokens: &TokenStream) -> TokenStream {
                 #runtime::__private::Kernel::new(#label, ::core::module_path!(), ::core::file!(), ::core::line!());
             #allow
             fn __instance<#(#generics),*>() -> #runtime::__private::Instance where #(#predicates),* {
-                struct __Key<#(#generics),*>(#key);
-                let __key = ::core::any::TypeId::of::<__Key<#(#passed),*>>();
-                #runtime::__private::Instance::new(&__KERNEL, __key, || #definition)
+                #key
+                #runtime::__private::Instance::new(&__KERNEL, ::core::any::TypeId::of::<__Key<#(#passed),*>>(), __definition::<#(#passed),*>)
+            }
+            #allow
+            fn __definition<#(#generics),*>() -> #runtime::__private::Definition where #(#predicates),* {
+                #definition
             }
             #runtime::__private::inventory::submit! {
                 #runtime::__private::Listed::new(&__KERNEL, &[#(#listed),*])

@@ -174,7 +174,7 @@ impl Lowerer<'_> {
                     "a kernel has no raw pointers; use a reference or an index",
                 );
             }
-            _ => self.hoist(span, quote!(__ks::slot::<#target>())),
+            _ => self.hoist(span, quote!(__ks::Slot::<#target>::NEW)),
         };
         let ty = self.type_fact(&slot);
         quote!(E::Cast(&#operand, #ty))
@@ -215,7 +215,7 @@ impl Lowerer<'_> {
         let slot = located(self.see(&mut unary.expr), span);
         let fact = self.fact(
             span,
-            quote_spanned!(span=> callee(__ks::Operator::<__ks::op::#op, ()>::between(#slot, __ks::slot()))),
+            quote_spanned!(span=> callee(__ks::Operator::<__ks::op::#op, ()>::between(#slot, __ks::Slot::NEW))),
         );
         quote!(E::Unary(t::UnaryOp::#op, &#operand, #fact))
     }

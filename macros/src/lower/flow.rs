@@ -83,15 +83,15 @@ impl Lowerer<'_> {
                         by_ref: None,
                         ..
                     }) => {
-                        *after = Some(parse_quote!(#slot.see(&#ident);));
+                        *after = Some(parse_quote!(__gate.see(#slot, &#ident);));
                     }
-                    _ => *after = Some(parse_quote!(let _: #ty = *#slot.peek();)),
+                    _ => *after = Some(parse_quote!(let _: #ty = *__gate.peek(#slot);)),
                 }
                 Some(slot)
             }
             (Pat::Ident(syn::PatIdent { ident, .. }), None) => {
                 let slot = self.slot(ident.span());
-                *after = Some(parse_quote!(#slot.see(&#ident);));
+                *after = Some(parse_quote!(__gate.see(#slot, &#ident);));
                 Some(slot)
             }
             (pat, None) => return self.refuse(pat, "give this pattern a type or a value"),

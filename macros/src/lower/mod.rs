@@ -102,8 +102,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn slot(&mut self, span: Span) -> Ident {
-        let gate = gate(span);
-        self.hoist(span, quote_spanned!(span=> #gate.slot()))
+        self.hoist(span, quote_spanned!(span=> __ks::Slot::NEW))
     }
 
     /// Adds the fact that `call`, a method of `Facts`, makes. An error in it is reported at `span`.
@@ -131,10 +130,10 @@ impl<'a> Lowerer<'a> {
     fn see(&mut self, expr: &mut Expr) -> Ident {
         let (first, last) = (first_span(expr), last_span(expr));
         let slot = self.slot(first);
-        let borrowed = quote_spanned!(first=> &(#expr));
+        let (gate, borrowed) = (gate(first), quote_spanned!(first=> #slot, &(#expr)));
         *expr = deref(
             first,
-            call(quote_spanned!(first=> #slot.see), borrowed, last),
+            call(quote_spanned!(first=> #gate.see), borrowed, last),
         );
         slot
     }
@@ -142,7 +141,8 @@ impl<'a> Lowerer<'a> {
     /// Ties a new slot to the type of `expr`, which still learns what type is expected of it.
     fn tie(&mut self, expr: &mut Expr, first: Span, last: Span) -> Ident {
         let slot = self.slot(first);
-        *expr = call(quote_spanned!(first=> #slot.tie), quote!(#expr), last);
+        let gate = gate(first);
+*expr = call(quote_spanned!(first=> #gate.tie), quote!(#slot, #expr), last);
         slot
     }
 

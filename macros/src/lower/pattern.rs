@@ -58,7 +58,7 @@ impl Lowerer<'_> {
         self.probes.extend(
             probes
                 .iter()
-                .map(|(pat, tie)| quote!(if let #pat = *#slot.peek() { #tie; })),
+                .map(|(pat, tie)| quote!(if let #pat = *__gate.peek(#slot) { #tie; })),
         );
     }
 
@@ -280,7 +280,7 @@ impl Lowerer<'_> {
             _ => {
                 let (slot, part) = (self.slot(path.span()), format_ident!("__part"));
                 self.unplaced
-                    .push(((cx.surround)(quote!(#part)), quote!(#slot.see(&#part))));
+                    .push(((cx.surround)(quote!(#part)), quote!(__gate.see(#slot, &#part))));
                 self.variant_of(path, &slot, true)
             }
         }

@@ -8,7 +8,7 @@ use std::ops::Deref;
 
 use super::facts::{Callee, Twin};
 use super::resolve::{Function, Method, Receiver};
-use super::witness::{Slot, dead, slot};
+use super::witness::{Slot, dead};
 
 /// A method that kernels can call.
 #[diagnostic::on_unimplemented(
@@ -58,7 +58,7 @@ impl<const NAME: u64, R: Receiver<Base: Method<NAME, R, S>> + ?Sized, S> MethodO
     }
 
     pub fn found(&self) -> Slot<Self> {
-        slot()
+        Slot::NEW
     }
 }
 
@@ -86,7 +86,7 @@ pub fn associated<const NAME: u64, R: ?Sized, F, S>(
     _: Slot<S>,
     _: F,
 ) -> FunctionOf<NAME, R, F, S> {
-    FunctionOf(Missing(slot()), PhantomData)
+    FunctionOf(Missing(Slot::NEW), PhantomData)
 }
 
 impl<const NAME: u64, R: Receiver<Base: Function<NAME, F, S>> + ?Sized, F, S>
@@ -94,7 +94,7 @@ impl<const NAME: u64, R: Receiver<Base: Function<NAME, F, S>> + ?Sized, F, S>
 {
     /// Coercing the item to a pointer ties its generic arguments to the twin's.
     pub fn tied(&self, _: <R::Base as Function<NAME, F, S>>::Pointer) -> Self {
-        FunctionOf(Missing(slot()), PhantomData)
+        FunctionOf(Missing(Slot::NEW), PhantomData)
     }
 
     /// The twin, for the witness to hand it a turbofish.

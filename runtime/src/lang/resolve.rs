@@ -6,7 +6,7 @@ use half::{bf16, f16};
 
 use super::facts::Callee;
 use super::types::{DeviceType, for_tuples};
-use super::witness::{Slot, slot};
+use super::witness::Slot;
 
 /// Hashes a method's name into a const argument. The macros have the same function (FNV-1a).
 pub const fn name(name: &str) -> u64 {
@@ -107,7 +107,7 @@ pub trait Shown {
 
     #[doc(hidden)]
     fn __owned(_: Slot<Self>) -> Slot<Self::Owned> {
-        slot()
+        Slot::NEW
     }
 }
 

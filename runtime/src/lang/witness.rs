@@ -15,43 +15,34 @@ impl<T: ?Sized> Clone for Slot<T> {
 
 impl<T: ?Sized> Copy for Slot<T> {}
 
-#[inline(always)]
-pub fn slot<T: ?Sized>() -> Slot<T> {
-    Slot(PhantomData)
+impl<T: ?Sized> Slot<T> {
+    pub const NEW: Self = Slot(PhantomData);
 }
 
-impl<T: ?Sized> Slot<T> {
-    /// Ties the slot to an expression. `*slot.see(&place)` is still a place.
-    pub fn see(self, value: &T) -> &T {
+/// What a witness reaches its slots through, so that it doesn't repeat the type errors of the user's body.
+///
+/// `BODY` is a constant that has a copy of that body in it. If the copy fails to check, this type
+/// is erroneous to rustc, which then says nothing of what depends on it.
+#[derive(Clone, Copy)]
+pub struct Gate<const BODY: bool>;
+
+impl<const BODY: bool> Gate<BODY> {
+    /// Ties a slot to an expression. `*gate.see(slot, &place)` is still a place.
+    pub fn see<T: ?Sized>(self, _: Slot<T>, value: &T) -> &T {
+        value
+    }
+
+    /// Ties a slot to a value, which still learns what type is expected of it.
+    pub fn tie<T>(self, _: Slot<T>, value: T) -> T {
         value
     }
 
     /// A value for the witness, which never runs.
-    pub fn peek<'a>(self) -> &'a T {
+    pub fn peek<'a, T: ?Sized>(self, _: Slot<T>) -> &'a T {
         dead()
     }
-}
 
-impl<T> Slot<T> {
-    /// Ties the slot to a value, which still learns what type is expected of it.
-    pub fn tie(self, value: T) -> T {
-        value
-    }
-}
-
-/// Where a witness gets its slots, so that it doesn't repeat the type errors of the user's body.
-///
-/// `BODY` is a constant that has a copy of that body in it. If the copy fails to check, this type
-/// and every slot are erroneous to rustc, which says no more of what depends on them.
-pub struct Gate<const BODY: bool>;
-
-impl<const BODY: bool> Gate<BODY> {
-    #[inline(always)]
-    pub fn slot<T: ?Sized>(&self) -> Slot<T> {
-        Slot(PhantomData)
-    }
-
-    pub fn pass<T>(&self, value: T) -> T {
+    pub fn pass<T>(self, value: T) -> T {
         value
     }
 }
@@ -69,8 +60,7 @@ pub(super) fn dead() -> ! {
 /// Names the type before `::` in a path, whose generic arguments may be left to inference.
 pub trait Owner {
     fn __owner() -> Slot<Self> {
-        slot()
-    }
+        Slot::NEW }
 }
 
 impl<T: ?Sized> Owner for T {}
