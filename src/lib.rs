@@ -13,6 +13,10 @@ use kernscope::{Arguments, Cache, Device, Error, IntoGrid, Launch, Result};
 pub use panics::{Panic, catch_panic};
 pub use random::Random;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/language.md")]
+struct Language;
+
 /// The device that the suite runs on, as `KERNSCOPE_DEVICE` says.
 ///
 /// Each test has a handle of its own, so that it gets no other test's faults.

@@ -1,7 +1,7 @@
 //! `#[device]`: leaves an item as it is, and adds a twin through which kernels find its tree.
 
-use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
 use syn::{Item, ItemFn};
 
 use crate::describe::definition;
@@ -17,8 +17,9 @@ pub fn expand(options: TokenStream, tokens: &TokenStream) -> TokenStream {
         errors.add(options, "`#[device]` has no options");
     }
     let Parsed { item, stub } = parse::item(tokens, &mut errors);
+
     let twins = match item {
-        Some(Item::Fn(function)) if function.sig.receiver().is_some() => {
+        Some(Item::Fn(function)) if is_associated(&function) => {
             errors.add(&function.sig, "put `#[device]` on the whole `impl` block");
             quote!()
         }
@@ -29,8 +30,8 @@ pub fn expand(options: TokenStream, tokens: &TokenStream) -> TokenStream {
             twin(&function, &signature, quote!(Device(|| #definition)))
         }
         Some(Item::Impl(block)) => method::twins(block, &mut errors),
-        Some(Item::Struct(item)) => equality::twin(item.into(), &mut errors),
-        Some(Item::Enum(item)) => equality::twin(item.into(), &mut errors),
+        Some(Item::Struct(item)) => return equality::expand(item.into(), errors),
+        Some(Item::Enum(item)) => return equality::expand(item.into(), errors),
         Some(_) => {
             let message = "`#[device]` goes on a function or an `impl` block; \
                            constants, aliases, traits and modules need no mark";
@@ -41,6 +42,18 @@ pub fn expand(options: TokenStream, tokens: &TokenStream) -> TokenStream {
     };
     let item = without_hints(tokens.clone());
     quote!(#errors #item #twins)
+}
+
+/// Whether the signature shows that the function is in an `impl` block.
+fn is_associated(function: &ItemFn) -> bool {
+    fn names_self(tokens: TokenStream) -> bool {
+        tokens.into_iter().any(|token| match token {
+            TokenTree::Ident(word) => word == "Self",
+            TokenTree::Group(group) => names_self(group.stream()),
+            _ => false,
+        })
+    }
+    function.sig.receiver().is_some() || names_self(function.sig.to_token_stream())
 }
 
 /// Declares a function that codegen knows by name. A typed one tells codegen its result's type.

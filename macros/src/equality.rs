@@ -6,19 +6,23 @@ use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Attribute, Data, DeriveInput, Fields, Path, Token, parse_quote};
+use syn::{
+    Attribute, Data, DeriveInput, Fields, Meta, Path, Token, parse_quote, parse_quote_spanned,
+};
 
 use crate::errors::Errors;
 use crate::method;
 use crate::tokens::runtime;
 
-pub fn twin(mut input: DeriveInput, errors: &mut Errors) -> TokenStream {
-    if !input.attrs.iter().any(derives_equality) {
+/// The item, and the twin of its `==`.
+pub fn expand(mut input: DeriveInput, mut errors: Errors) -> TokenStream {
+    if !input.attrs.iter_mut().any(pin_equality) {
         let message = "a type needs `#[derive(DeviceType)]`; `#[device]` goes above a \
                        `#[derive(PartialEq)]`, to let kernels compare it";
         errors.push(syn::Error::new(Span::call_site(), message));
-        return quote!();
+        return quote!(#errors #input);
     }
+    let item = quote!(#input);
     let arms: Vec<_> = match &input.data {
         Data::Struct(data) => vec![arm(&quote!(Self), &data.fields)],
         Data::Enum(data) if data.variants.iter().any(|v| !v.fields.is_empty()) => {
@@ -26,7 +30,7 @@ pub fn twin(mut input: DeriveInput, errors: &mut Errors) -> TokenStream {
             data.variants.iter().map(of).collect()
         }
         // `#[derive(DeviceType)]` compares a fieldless enum already.
-        _ => return quote!(),
+        _ => return quote!(#errors #item),
     };
     let (runtime, name) = (runtime(), &input.ident);
     for param in input.generics.type_params_mut() {
@@ -40,17 +44,24 @@ pub fn twin(mut input: DeriveInput, errors: &mut Errors) -> TokenStream {
             }
         }
     };
-    method::twins(block, errors)
+    let twin = method::twins(block, &mut errors);
+    quote!(#errors #item #twin)
 }
 
-fn derives_equality(attr: &Attribute) -> bool {
-    let is_equality = |path: &Path| {
-        path.segments
-            .last()
-            .is_some_and(|last| last.ident == "PartialEq")
-    };
+/// Whether `attr` derives `PartialEq`. If so it is made to name the standard one, whose meaning is known.
+fn pin_equality(attr: &mut Attribute) -> bool {
     let derives = attr.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated);
-    attr.path().is_ident("derive") && derives.is_ok_and(|list| list.iter().any(is_equality))
+    let (true, Ok(mut derives)) = (attr.path().is_ident("derive"), derives) else {
+        return false;
+    };
+    let Some(path) = derives.iter_mut().find(|path| path.is_ident("PartialEq")) else {
+        return false;
+    };
+    *path = parse_quote_spanned!(path.span()=> ::core::cmp::PartialEq);
+    if let Meta::List(list) = &mut attr.meta {
+        list.tokens = quote!(#derives);
+    }
+    true
 }
 
 /// Compares two values of one variant, field by field.

@@ -70,7 +70,9 @@ pub fn expand(options: TokenStream, tokens: &TokenStream) -> TokenStream {
     } = &signature;
     let (passed, phantom, label) = (arguments(generics), phantom(generics), text(name));
     let key = match generics.is_empty() {
-        true => quote!(type __Key = ();),
+        true => quote!(
+            type __Key = ();
+        ),
         false => quote!(struct __Key<#(#generics),*>(#phantom);),
     };
     let listed = match generics.is_empty() {

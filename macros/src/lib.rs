@@ -1,4 +1,4 @@
-//! The macros of kernscope. Use them through that crate.
+//! The macros of kernscope. Use them through that crate, which documents them.
 
 mod derive;
 mod describe;
@@ -15,19 +15,16 @@ mod tokens;
 
 use proc_macro::TokenStream;
 
-/// Makes a function a kernel: calling it gives a `Launch`.
 #[proc_macro_attribute]
 pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     kernel::expand(options.into(), &item.into()).into()
 }
 
-/// Lets kernels call a function, or the methods or operator of an `impl` block. The host still can.
 #[proc_macro_attribute]
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
     device::expand(options.into(), &item.into()).into()
 }
 
-/// Lets kernels use a struct or an enum.
 #[proc_macro_derive(DeviceType)]
 pub fn derive_device_type(item: TokenStream) -> TokenStream {
     derive::expand(item.into())

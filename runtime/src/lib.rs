@@ -1,4 +1,29 @@
 //! Write a GPU kernel as an ordinary Rust function, call it, and see where every microsecond went.
+//!
+//! ```
+//! use kernscope::prelude::*;
+//!
+//! #[kernel]
+//! fn add(r: &mut [f64], x: &[f64], y: &[f64]) {
+//!     let i = global_id().x;
+//!     if i < r.len() {
+//!         r[i] = x[i] + y[i];
+//!     }
+//! }
+//!
+//! fn main() -> kernscope::Result<()> {
+//! #   kernscope::set_cache(kernscope::Cache::off());
+//!     let device = Device::open()?; // the first GPU, or the CPU where there is none
+//!     let x = device.upload(&[1.0; 1000])?;
+//!     let mut r = device.zeros(1000)?;
+//!     add(&mut r, &x, &x).launch(1000)?;
+//!     assert_eq!(r.to_vec()?, [2.0; 1000]);
+//!     Ok(())
+//! }
+//! ```
+//!
+//! Start at [`macro@kernel`] to write a kernel, [`gpu`] for what it can ask of the GPU, [`Device`] and
+//! [`Launch`] to run it, and [`report()`] for where the time went.
 
 #![warn(missing_docs)]
 
@@ -23,12 +48,126 @@ pub use error::{Error, Fault, Result};
 pub use half::{bf16, f16};
 pub use hazard::{Hazard, HazardKind, HazardSite};
 pub use jit::{Cache, set_cache, set_dump, set_nvrtc, set_stamps};
-pub use kernscope_macros::{DeviceType, device, kernel};
+
 pub use lang::{DeviceType, Float, Integer, Number, Storable, Zeroable, gpu};
 pub use launch::{Arguments, Cubin, Extent, Grid, In, IntoGrid, Launch, LoopCheck, Out, Queue};
 pub use launch::{Bench, Sweep, Timing, WarmUp, Warmed, fill_cache, warm_up};
 pub use profile::report::Report;
 pub use profile::{Log, Range, mark, profile, range, report, set_log, set_trace};
+
+/// Makes a function a kernel. Calling it gives a [`Launch`], which runs it in every thread of a grid.
+///
+/// It returns nothing. For a `&[T]` the caller passes a `&Buffer<T>`, for a `&mut [T]` a
+/// `&mut Buffer<T>`, and for any other parameter a [`Storable`] value. The body means what it means
+/// in a release build of Rust; `docs/language.md` lists what it may hold.
+///
+/// All threads share a `&mut [T]`. If they race on an element, its number is unspecified.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `block = 128`, `block = (N, N)` | The block's shape: a `usize` or a tuple of two or three, which may use constants and const generics. A launch with another shape is an error. |
+/// | `math = "exact"` | The default: each operation rounds as in Rust. |
+/// | `math = "fused"` | A multiplication and an addition may be rounded once. |
+/// | `math = "fast"` | Also, a GPU may approximate `f32` division, roots and transcendental functions, and flush subnormals. |
+/// | `checks = "all"` | Keeps even the checks that can't fail. The default is `"needed"`. |
+/// | `instances(<f32, 4>, ..)` | Generic arguments to compile for ahead of the first call. Others still compile when called. |
+///
+/// On a `for` loop, `#[unroll]` asks the GPU's compiler to unroll it whole, and `#[unroll(4)]` by a
+/// constant count.
+///
+/// ```
+/// use kernscope::prelude::*;
+///
+/// #[kernel(block = 64, math = "fused", instances(<f32, 3>, <f16, 3>))]
+/// fn polynomial<T: Float, const N: usize>(r: &mut [T], coefficients: [T; N]) {
+///     for i in grid_stride(r.len()) {
+///         let mut value = T::ZERO;
+///         #[unroll]
+///         for c in coefficients {
+///             value = value * r[i] + c;
+///         }
+///         r[i] = value;
+///     }
+/// }
+///
+/// # kernscope::set_cache(kernscope::Cache::off());
+/// let mut r = Device::open()?.upload(&[0.0f32, 1.0, 2.0])?;
+/// polynomial(&mut r, [1.0, 0.0, -1.0]).launch(3)?;
+/// assert_eq!(r.to_vec()?, [-1.0, 0.0, 3.0]);
+/// # kernscope::Result::<()>::Ok(())
+/// ```
+pub use kernscope_macros::kernel;
+
+/// Lets kernels call a function, or the methods or operator of an `impl` block. The host still can,
+/// so a plain `#[test]` can check it.
+///
+/// It may be generic, take closures, and live in another module or crate. It may not be recursive,
+/// and a function can't share its name with a module or type beside it.
+///
+/// Above a `#[derive(PartialEq)]`, it lets kernels compare that struct or enum with `==`.
+///
+/// ```
+/// use kernscope::prelude::*;
+///
+/// #[device]
+/// #[derive(Clone, Copy, PartialEq, DeviceType)]
+/// struct Span(u32, u32);
+///
+/// #[device]
+/// impl Span {
+///     fn total(self, f: impl Fn(u32) -> u32) -> u32 {
+///         (self.0..self.1).map(f).sum()
+///     }
+/// }
+///
+/// #[device]
+/// fn squares(span: Span) -> u32 {
+///     if span == Span(0, 0) { 0 } else { span.total(|n| n * n) }
+/// }
+///
+/// #[kernel]
+/// fn first_squares(r: &mut [u32]) {
+///     for i in grid_stride(r.len()) {
+///         r[i] = squares(Span(0, r[i]));
+///     }
+/// }
+///
+/// assert_eq!(squares(Span(0, 4)), 14);
+/// # kernscope::set_cache(kernscope::Cache::off());
+/// let mut r = Device::open()?.upload(&[0, 4])?;
+/// first_squares(&mut r).launch(2)?;
+/// assert_eq!(r.to_vec()?, [0, 14]);
+/// # kernscope::Result::<()>::Ok(())
+/// ```
+pub use kernscope_macros::device;
+
+/// Lets kernels use a struct or an enum whose fields they can use.
+///
+/// A `Copy` type is also [`Storable`], and so can be in buffers, shared memory and arguments, if it
+/// is a fieldless enum or a `#[repr(C)]` struct of `Storable` fields. It is [`Zeroable`] too if zero
+/// bytes are a value of it. Other types live in variables.
+///
+/// ```
+/// use kernscope::prelude::*;
+///
+/// #[repr(C)]
+/// #[derive(Clone, Copy, Debug, PartialEq, DeviceType)]
+/// struct Particle {
+///     position: [f32; 2],
+///     state: State,
+/// }
+///
+/// #[derive(Clone, Copy, Debug, PartialEq, DeviceType)]
+/// enum State {
+///     Resting,
+///     Moving,
+/// }
+///
+/// let particles = Device::open()?.zeros::<Particle>(1)?;
+/// assert_eq!(particles.to_vec()?[0].state, State::Resting);
+/// # kernscope::Result::<()>::Ok(())
+/// ```
+pub use kernscope_macros::DeviceType;
 
 /// What a program that writes and launches kernels needs: `use kernscope::prelude::*;`.
 pub mod prelude {

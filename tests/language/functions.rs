@@ -236,3 +236,14 @@ fn a_helper_comes_from_another_crate() {
     run(hash(&mut r), Grid::new(1, 1)).unwrap();
     assert_eq!(r.to_vec().unwrap(), [kernscope_suite::scramble(12345)]);
 }
+
+#[device]
+fn on_pair<T: Number>(a: T, b: T, f: impl Fn((T, T)) -> T) -> T {
+    f((a, b))
+}
+
+agree! {
+    fn a_closure_learns_its_signature_from_the_helper(a: i32, b: i32) -> i32 {
+        on_pair(a, b, |pair| (pair.0 - pair.1).abs())
+    }
+}

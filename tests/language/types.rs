@@ -188,3 +188,35 @@ agree! {
         ]
     }
 }
+
+#[device]
+#[derive(Clone, Copy, PartialEq, DeviceType)]
+struct Reading(f32, [bool; 2]);
+
+#[device]
+#[derive(Clone, Copy, PartialEq, DeviceType)]
+enum Signal {
+    Silent,
+    Level(i32),
+    Measured { reading: Reading, gain: Option<u8> },
+}
+
+#[device]
+fn signal(n: i32) -> Signal {
+    // The root of a negative number is a NaN, which differs from itself.
+    let reading = Reading((n as f32).sqrt(), [true, n > 4]);
+    match n {
+        0 => Signal::Silent,
+        1 | 2 => Signal::Level(n),
+        _ => Signal::Measured {
+            reading,
+            gain: (n < 9).then_some(1),
+        },
+    }
+}
+
+agree! {
+    fn derived_equality(a: i32, b: i32) -> [bool; 2] {
+        [signal(a) == signal(b), signal(a) != signal(b)]
+    }
+}

@@ -235,7 +235,7 @@ impl Lowerer<'_> {
             op => operator_name(op),
         };
         let [l, r] =
-            [&mut binary.left, &mut binary.right].map(|side| located(self.see(side), span));
+            [&mut binary.left, &mut binary.right].map(|side| located(self.operand(side), span));
         let op = Ident::new(name, Span::call_site());
         let by_trait = match name {
             "Eq" | "Ne" => "PartialEq".to_owned(),

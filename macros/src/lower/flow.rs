@@ -191,6 +191,14 @@ impl Lowerer<'_> {
         {
             let count = match &attr.meta {
                 Meta::Path(_) => quote!(0),
+                Meta::List(list)
+                    if list
+                        .parse_args()
+                        .is_ok_and(|name| !self.named(&name).is_empty()) =>
+                {
+                    return self
+                        .refuse(&list.tokens, "the count of `#[unroll]` must be a constant");
+                }
                 Meta::List(list) => list.tokens.clone(),
                 Meta::NameValue(_) => {
                     return self.refuse(attr, "write `#[unroll]` or `#[unroll(count)]`");

@@ -10,6 +10,8 @@ mod format;
 mod macros;
 mod pattern;
 
+use std::collections::HashMap;
+
 use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Attribute, Expr, Lifetime, Member};
@@ -38,6 +40,8 @@ pub struct Lowerer<'a> {
     scope: Vec<usize>,
     /// Every use of a binding so far, from which closures learn what they capture.
     used: Vec<usize>,
+    /// The slot of each binding that has one.
+    slots: HashMap<usize, Ident>,
     /// The loops and labelled blocks around the current place, innermost last.
     targets: Vec<Target>,
     /// Probes that wait for the slot of their scrutinee: a pattern and a statement.
@@ -66,6 +70,7 @@ impl<'a> Lowerer<'a> {
             bindings: Vec::new(),
             scope: Vec::new(),
             used: Vec::new(),
+            slots: HashMap::new(),
             targets: Vec::new(),
             unplaced: Vec::new(),
             last_at: (body.line(), body.column()),
@@ -142,15 +147,41 @@ impl<'a> Lowerer<'a> {
     fn tie(&mut self, expr: &mut Expr, first: Span, last: Span) -> Ident {
         let slot = self.slot(first);
         let gate = gate(first);
-*expr = call(quote_spanned!(first=> #gate.tie), quote!(#slot, #expr), last);
+        *expr = call(
+            quote_spanned!(first=> #gate.tie),
+            quote!(#slot, #expr),
+            last,
+        );
         slot
+    }
+
+    /// As `see`, for an operand. A variable is tied once, which saves rustc much work.
+    fn operand(&mut self, expr: &mut Expr) -> Ident {
+        let name = match expr {
+            Expr::Path(path) => path.path.get_ident(),
+            _ => None,
+        };
+        let [id] = name.map(|name| self.named(name)).unwrap_or_default()[..] else {
+            return self.see(expr);
+        };
+        if !self.slots.contains_key(&id) {
+            let slot = self.see(expr);
+            self.slots.insert(id, slot);
+        }
+        self.slots[&id].clone()
+    }
+
+    /// The bindings in scope that have this name.
+    fn named(&self, name: &Ident) -> Vec<usize> {
+        let name = text(name);
+        let named = |id: &usize| text(&self.bindings[*id].0) == name;
+        self.scope.iter().copied().filter(named).collect()
     }
 
     /// Resolves a name to a binding. Where several have that name, macro hygiene may hide the
     /// innermost, so rustc is made to choose.
     fn local(&mut self, name: &Ident) -> Option<TokenStream> {
-        let named = |id: &&usize| text(&self.bindings[**id].0) == text(name);
-        let candidates: Vec<_> = self.scope.iter().filter(named).copied().collect();
+        let candidates = self.named(name);
         self.used.extend(&candidates);
         let ids = candidates.iter().map(|&id| number(id));
         let names = candidates.iter().map(|&id| &self.bindings[id].0);

@@ -279,8 +279,10 @@ impl Lowerer<'_> {
             Some(name) if name == "Some" || through_type(path) => quote!(t::Variant::Named(#name)),
             _ => {
                 let (slot, part) = (self.slot(path.span()), format_ident!("__part"));
-                self.unplaced
-                    .push(((cx.surround)(quote!(#part)), quote!(__gate.see(#slot, &#part))));
+                self.unplaced.push((
+                    (cx.surround)(quote!(#part)),
+                    quote!(__gate.see(#slot, &#part)),
+                ));
                 self.variant_of(path, &slot, true)
             }
         }

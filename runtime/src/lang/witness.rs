@@ -60,7 +60,8 @@ pub(super) fn dead() -> ! {
 /// Names the type before `::` in a path, whose generic arguments may be left to inference.
 pub trait Owner {
     fn __owner() -> Slot<Self> {
-        Slot::NEW }
+        Slot::NEW
+    }
 }
 
 impl<T: ?Sized> Owner for T {}
