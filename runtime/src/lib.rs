@@ -178,7 +178,9 @@ pub mod prelude {
 
 // No part of the public API: from here, rustc's errors name these without a path.
 #[doc(hidden)]
-pub use __private::{BlockShape, DeviceFunction, DeviceMethod, Operator, Primitive, Shown, op};
+pub use __private::{
+    BlockShape, DeviceFunction, DeviceMethod, Operator, Primitive, Shown, Slice, Value, op,
+};
 
 /// What the macros' output names. No part of the public API.
 #[doc(hidden)]

@@ -37,13 +37,15 @@ fn a_strict_crate_is_clean_under_clippy() {
         let manifest = format!(
             "[workspace]\n[package]\nname = \"strict\"\nedition = \"{edition}\"\n\
              [lib]\npath = {:?}\n[dependencies]\nkernscope = {{ path = {:?} }}\n\
-             [profile.dev]\ndebug = false\n",
+             [profile.dev]\ndebug = \"line-tables-only\"\n",
             root.join("tests/ui/strict.rs"),
             root.join("runtime"),
         );
         fs::write(project.join("Cargo.toml"), manifest).unwrap();
         let clippy = Command::new(env!("CARGO"))
-            .args(["clippy", "--offline", "--quiet", "--target-dir", "target"])
+            .args(["clippy", "--offline", "--quiet", "--target-dir"])
+            // The workspace's own, where clippy may have checked the dependencies already.
+            .arg(scratch.join(".."))
             .current_dir(&project)
             .output()
             .unwrap();
