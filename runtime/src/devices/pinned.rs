@@ -88,7 +88,9 @@ impl<T> Pinned<T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T> In<T> for Pinned<T> {}
+#[diagnostic::do_not_recommend]
 impl<T> Out<T> for Pinned<T> {}
 
 impl<T> Readable<T> for Pinned<T> {

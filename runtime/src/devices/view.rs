@@ -77,6 +77,7 @@ fn home<'a>(slice: Slice<'a>) -> &'a Device {
 
 macro_rules! reading {
     ($($memory:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<T> In<T> for $memory {}
 
         impl<T> $memory {
@@ -114,6 +115,7 @@ reading!(Buffer<T>, View<'_, T>, ViewMut<'_, T>);
 
 macro_rules! writing {
     ($($memory:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<T> Out<T> for $memory {}
 
         impl<T> Writable<T> for $memory {
