@@ -232,3 +232,12 @@ fn a_launch_past_the_limit_on_records_is_an_error() {
     assert!(error.to_string().contains("too large to check"), "{error}");
     run(sparse(&mut zeros(1 << 16)), 256).unwrap();
 }
+
+#[test]
+fn a_race_comes_back_from_a_stream() {
+    let (stream, mut r) = (crate::device().new_stream().unwrap(), zeros(64));
+    reverse(&mut r, false).on(&stream).launch(64).unwrap();
+    assert!(stream.synchronize().unwrap_err().hazard().is_some());
+    reverse(&mut r, true).on(&stream).launch(64).unwrap();
+    stream.synchronize().unwrap();
+}
