@@ -111,6 +111,14 @@ same_with_all_checks! { r, x, a, b, c, n;
     bounds_from_data leaves 1 {
         for row in 0..n { for k in x[row] as usize..x[row + 1] as usize { r[k + a] += x[x[k] as usize + b]; } }
     }
+    a_sum_through_indices leaves 2 {
+        let (mut sum, mut last) = (1, 0);
+        for k in 0..n {
+            if x[k] > 3 { last = x[x[k] as usize * a + last as usize]; }
+            sum = sum * 3 + x[last as usize + b];
+        }
+        r[0] = sum;
+    }
     slices_that_shrink leaves 1 {
         let mut rest = x;
         for k in 0..n { r[k] = rest[a]; rest = &rest[1..]; }

@@ -43,8 +43,8 @@ macro_rules! float {
             widenings!(; $($wider)*);
             $own!();
             table! { bits(a, b, c, n)
-                int Exact => a.to_bits(), (-&a).to_bits() << 1;
-                real Exact => T::from_bits(n as $bits), a.signum(), a.copysign(b);
+                int Exact => a.to_bits();
+                real Exact => -&a, T::from_bits(n as $bits), a.signum(), a.copysign(b);
             }
             compare!(0 arithmetic, 1 widenings, 2 conversions, 3 exact, 4 transcendental, 5 bits,
                 6 $own);

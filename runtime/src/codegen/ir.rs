@@ -103,8 +103,23 @@ pub struct Counter {
     pub step: Option<Expr>,
     /// Whether adding the step may pass the type's greatest value.
     pub may_wrap: bool,
+    /// Whether a guard has vouched for an index inside, which a wild number of turns would fail.
+    pub is_bounded: bool,
     /// Zero for all the way.
     pub unroll: Option<u64>,
+}
+
+impl Counter {
+    /// The same loop, for a path that is seldom taken. One with constant bounds is still unrolled,
+    /// since it may index an array that lives in registers.
+    pub fn rolled(self) -> Counter {
+        let unroll = self.unroll.or(self.end.known().is_none().then_some(1));
+        Counter {
+            unroll,
+            is_bounded: false,
+            ..self
+        }
+    }
 }
 
 #[derive(Clone)]

@@ -14,6 +14,7 @@ mod pin;
 mod print;
 mod program;
 mod site;
+mod uniform;
 pub mod watch;
 
 pub use crate::lang::Math;
@@ -47,6 +48,21 @@ pub fn translate(kernel: Definition) -> Result<Program, Refusal> {
         }
         on_deep_stack(|| attempt(DEEP)).unwrap_or(Err(refusal))
     })
+}
+
+/// Translates a small function and drops it. Run beside a driver's start-up, it saves the first
+/// kernel the paging in of the translator's code, which costs as much as translating.
+pub fn rehearse() {
+    #[crate::device]
+    fn sample(r: &mut [f32], x: &[f32]) {
+        let i = crate::gpu::global_id().x;
+        if i < r.len() {
+            r[i] = x[i] * 2.0;
+        }
+    }
+    if let (_, crate::lang::facts::Callee::Device(describe)) = sample::describe(sample) {
+        _ = translate(describe()).and_then(|program| program.source(Target::Cuda { stamps: true }));
+    }
 }
 
 fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {

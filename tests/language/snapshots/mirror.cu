@@ -20,5 +20,5 @@ KS_FN void fn_mirror(ks_context ks, f32* r, u64 r_len, T_Activation how) {
 }
 
 extern "C" __global__ void __launch_bounds__(64) mirror_kernel(f32* r, u64 r_len, T_Activation how, ks_context ks) {
-    KS_BLOCK(64, 1, 1); ks_stamp_start(ks); fn_mirror(ks, r, r_len, how); ks_end_unless_late(); ks_stamp_warp(ks);
+    KS_BLOCK(64, 1, 1); ks_stamp_start(ks); fn_mirror(ks, r, r_len, how); ks_end_unless_late(); ks_stamp_block(ks);
 }

@@ -1,8 +1,8 @@
 // What threads do together. Each takes the context and a site, which the CPU device reports by.
 
 //> sync_threads: gpu
-// This form of the barrier allows the threads of a warp to arrive apart.
-KS_FN void ks_sync_threads(ks_context ks, u32 site) { __barrier_sync(0); }
+// The second form allows the threads of a warp to arrive apart.
+KS_FN void ks_sync_threads(ks_context ks, u32 site) { if (KS_CONVERGES) __syncthreads(); else __barrier_sync(0); }
 //> sync_threads: cpu
 KS_FN void ks_sync_threads(ks_context ks, u32 site) { ks->barrier(ks, site); }
 //> sync_warp: gpu
@@ -88,6 +88,7 @@ KS_FN $T ks_$N_$T(ks_context ks, u32 site, $T v, u32 live) {
 //> all_arrive: gpu
 // A barrier that tells whether no thread has ended.
 KS_FN bool ks_all_arrive(ks_context ks, u32 site, u32 threads) {
+    if (KS_CONVERGES) return __syncthreads_count(1) == threads;
     u32 count;
     asm volatile("barrier.red.popc.u32 %0, 0, 1;" : "=r"(count) :: "memory");
     return count == threads;

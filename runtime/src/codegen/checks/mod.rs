@@ -5,6 +5,7 @@
 //! The original stays as the other arm. So a kernel reports the same fault, at the same moment, as
 //! it would with every check in place.
 
+mod defer;
 mod entry;
 mod guard;
 mod prove;
@@ -51,6 +52,7 @@ pub fn eliminate(module: &mut Module) -> Option<EntryGuard> {
                 vec![Stmt::Guarded(proved, fast, body)]
             }
         };
+        defer::defer_checks(module, &mut function.body);
     }
     module.functions = functions;
     entry

@@ -275,10 +275,7 @@ impl<'a> Walker<'a> {
         let mut slow = vec![stmt.clone()];
         ir::walk_mut(&mut slow, &mut |stmt| {
             if let Stmt::For(counter, _) = stmt {
-                // A loop that is unrolled all the way may index an array that lives in registers.
-                counter.unroll = counter
-                    .unroll
-                    .or(counter.end.known().is_none().then_some(1));
+                *counter = counter.clone().rolled();
             }
         });
         *stmt = Stmt::Guarded(all_of(&tests), fast, slow);
@@ -351,9 +348,11 @@ impl Hoisting {
 }
 
 fn strip(block: &mut Block, sites: &HashSet<usize>, steps: &HashSet<Label>) {
-    block.retain(|stmt| !matches!(stmt, Stmt::Check(_, site, _) if sites.contains(site)));
+    let is_moved = |stmt: &Stmt| matches!(stmt, Stmt::Check(_, site, _) if sites.contains(site));
+    block.retain(|stmt| !is_moved(stmt));
     for stmt in block {
-        if let Stmt::For(counter, _) = stmt {
+        if let Stmt::For(counter, body) = stmt {
+            counter.is_bounded |= ir::any(body, &is_moved);
             counter.may_wrap &= !steps.contains(&counter.label);
         }
         stmt.blocks_mut()

@@ -208,6 +208,7 @@ impl Lower {
                 end,
                 step,
                 may_wrap,
+                is_bounded: false,
                 unroll,
             },
             block,

@@ -4,7 +4,7 @@
 //! name and admits the type and the target. `$T` is the type, `$U` and `$S` the unsigned and signed
 //! integers of its width, and `$W` the unsigned one of at least 32 bits; `substitute` has the rest.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use crate::codegen::Math;
@@ -17,15 +17,17 @@ const LIBRARY: [&str; 4] = [
     include_str!("../c/parallel.h"),
 ];
 
-/// The names, conditions and body of each section.
-static SECTIONS: LazyLock<Vec<(&str, &str, &str)>> = LazyLock::new(|| {
-    let sections = LIBRARY.iter().flat_map(|file| file.split("\n//> ").skip(1));
-    let parse = |section: &'static str| {
-        let (header, body) = section.split_once('\n')?;
-        let (names, conditions) = header.split_once(':')?;
-        Some((names, conditions, body))
-    };
-    sections.filter_map(parse).collect()
+/// The conditions and body of each section that has a name.
+static SECTIONS: LazyLock<HashMap<&str, Vec<(&str, &str)>>> = LazyLock::new(|| {
+    let mut by_name = HashMap::<_, Vec<_>>::new();
+    for section in LIBRARY.iter().flat_map(|file| file.split("\n//> ").skip(1)) {
+        let (header, body) = section.split_once('\n').unwrap_or_default();
+        let (names, conditions) = header.split_once(':').unwrap_or_default();
+        names
+            .split(' ')
+            .for_each(|name| by_name.entry(name).or_default().push((conditions, body)));
+    }
+    by_name
 });
 
 /// Does the once-a-process work, so that a first call needn't.
@@ -73,11 +75,10 @@ impl Helpers {
             .rsplit_once('_')
             .and_then(|(name, ty)| Some((name, Scalar::ALL.into_iter().find(|s| s.name() == ty)?)));
         let (name, scalar) = typed.unwrap_or((word, Scalar::U64));
-        let (_, _, body) = SECTIONS.iter().find(|(names, conditions, _)| {
-            names.contains(name)
-                && names.split(' ').any(|own| own == name)
-                && self.admits(conditions, scalar)
-        })?;
+        let (_, body) = SECTIONS
+            .get(name)?
+            .iter()
+            .find(|(conditions, _)| self.admits(conditions, scalar))?;
         Some(self.substitute(body, name, scalar))
     }
 

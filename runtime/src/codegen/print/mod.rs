@@ -37,6 +37,8 @@ pub struct Text {
     block: Option<[u32; 3]>,
     math: Math,
     cooperative: bool,
+    /// Whether the block's threads reach every barrier together.
+    converges: bool,
     /// The statements that stamp the end.
     end_stamp: String,
 }
@@ -145,7 +147,9 @@ impl Text {
             );
             symbol = names::identifier(&format!("{base}_kernel"));
         }
+        let converges = cooperative && super::uniform::converges(module);
         Text {
+            converges,
             symbol,
             static_shared: static_shared.next_multiple_of(16),
             data: printer.types.text + &tables,
@@ -164,7 +168,11 @@ impl Text {
                 } else {
                     "ks_end_unless_late(); "
                 },
-                if may_wait { "warp" } else { "block" }
+                if may_wait && !converges {
+                    "warp"
+                } else {
+                    "block"
+                }
             ),
         }
     }
@@ -197,8 +205,9 @@ impl Text {
         }
         helpers.provide(&code);
         let constants = format!(
-            "enum {{ KS_WORDS = {MESSAGE_WORDS}, KS_LANES = {STAMP_LANES}, KS_STRIDE = {STAMP_STRIDE}, KS_STATIC_SHARED = {} }};",
-            self.static_shared
+            "enum {{ KS_WORDS = {MESSAGE_WORDS}, KS_LANES = {STAMP_LANES}, KS_STRIDE = {STAMP_STRIDE}, KS_STATIC_SHARED = {}, KS_CONVERGES = {} }};",
+            self.static_shared,
+            u8::from(self.converges)
         );
         format!(
             "{constants}\n{}{prelude}{}\n{code}",

@@ -26,7 +26,7 @@ pub fn identifier(name: &str) -> String {
     {
         name.insert_str(0, "v_");
     }
-    if RESERVED.split(' ').any(|word| word == name) {
+    if RESERVED.contains(&format!(" {name} ")) {
         name.push('_');
     }
     name
