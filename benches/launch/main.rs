@@ -17,6 +17,8 @@ const ROUNDS: usize = 21;
 const PROCESSES: usize = 7;
 /// Enough to take in several turns of the stamp ring.
 const LAUNCHES: usize = 16_384;
+const IN_GRAPH: usize = 100;
+const REPLAYS: usize = 100;
 
 fn main() -> Result<()> {
     if let Some(outcome) = env::args().find_map(|argument| children::play(&argument)) {
@@ -84,6 +86,33 @@ fn main() -> Result<()> {
         format!("allocations in {LAUNCHES} launches")
     );
     ours.check();
+
+    let device = ours.device.clone();
+    let graph = device.capture(|| {
+        (0..IN_GRAPH).for_each(|_| ours.launch(0));
+        Ok(())
+    })?;
+    for (name, each) in [
+        ("graph of 100, against 100 launches", REPLAYS),
+        ("  and sync", 1),
+    ] {
+        let round = |_| {
+            let our_time = seconds(|| {
+                for _ in 0..REPLAYS / each {
+                    (0..each).for_each(|_| graph.launch().unwrap());
+                    ours.synchronize();
+                }
+            });
+            let their_time = seconds(|| {
+                for _ in 0..REPLAYS / each {
+                    (0..each * IN_GRAPH).for_each(|_| theirs.launch(function));
+                    driver.synchronize();
+                }
+            });
+            (our_time / REPLAYS as f64, their_time / REPLAYS as f64)
+        };
+        compare(name, (0..ROUNDS).map(round));
+    }
     theirs.check();
 
     let from_disk = |cache| -> Vec<_> {
