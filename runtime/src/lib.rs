@@ -43,7 +43,9 @@ mod launch;
 mod profile;
 mod sync;
 
-pub use devices::{Buffer, Device, Event, Graph, Loan, Pinned, Properties, Stream, View, ViewMut};
+pub use devices::{
+    Buffer, Device, Event, Graph, Loan, LoanMut, Pinned, Properties, Stream, View, ViewMut,
+};
 pub use error::{Error, Fault, Result};
 pub use half::{bf16, f16};
 pub use hazard::{Hazard, HazardKind, HazardSite};

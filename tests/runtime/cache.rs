@@ -186,6 +186,31 @@ fn no_usable_folder_is_one_warning() {
 }
 
 #[test]
+fn a_read_only_disk_is_one_warning_and_its_entries_still_serve() {
+    let sandbox = Sandbox::new(|| match crate::sandbox::asked("READ_ONLY") {
+        true => two_kernels(),
+        false => fill_and_check(),
+    });
+    let mut read_only = sandbox.command();
+    read_only
+        .env("LD_PRELOAD", sandbox.lacking())
+        .env("READ_ONLY", sandbox.path("cache"));
+    succeeds(&mut read_only)
+        .times(1, WARNING)
+        .has("Read-only file system")
+        .times(2, "[compiled");
+    assert_eq!(sandbox.entries().len(), 0);
+
+    succeeds(&mut sandbox.command());
+    let entries = sandbox.entries();
+    succeeds(&mut read_only)
+        .times(1, WARNING)
+        .times(1, "[disk")
+        .times(1, "[compiled");
+    assert_eq!(sandbox.entries(), entries);
+}
+
+#[test]
 fn a_full_disk_is_one_warning_and_leaves_no_partial_entry() {
     let sandbox = Sandbox::new(|| {
         let limit = libc::rlimit {

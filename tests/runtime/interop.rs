@@ -102,6 +102,7 @@ fn a_launch_during_their_capture_replays_and_is_not_timed() {
         ] {
             assert!(matches!(error, Some(Error::Invalid { .. })), "{error:?}");
         }
+        assert_eq!(ours.device().upload(&[6])?.to_vec()?, [6]);
         drop(kernscope::report());
         let flags = CUgraphInstantiate_flags::CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH;
         let graph = theirs.end_capture(flags)?.unwrap();

@@ -77,6 +77,10 @@ static struct point end_of(struct stream *s) { return (struct point){s ? s : &le
 // A real driver would end the capture too.
 static int refuses(struct stream *s) { return s && s->capture ? fputs("mock: capture broken\n", stderr), 900 : 0; }
 
+// While a thread captures, it may wait for other work or allocate only in the relaxed mode.
+static _Thread_local int captures, mode;
+static int forbids(void) { return captures && mode != 2 ? fputs("mock: capture broken\n", stderr), 900 : 0; }
+
 static struct stream *streams[256] = {&legacy};
 static _Atomic size_t stream_count = 1;
 
@@ -89,7 +93,7 @@ int cuStreamDestroy_v2(void) { return status(); }
 
 int cuStreamSynchronize(struct stream *s) {
     if (launches >= (uint64_t)setting("MOCK_CRASH_AFTER", -1)) crashed = 700;
-    return refuses(s) ?: wait_for(end_of(s));
+    return refuses(s) ?: forbids() ?: wait_for(end_of(s));
 }
 
 int cuCtxSynchronize(void) {
@@ -105,8 +109,8 @@ int cuStreamWaitEvent(struct stream *s, struct point *event) {
 int cuEventCreate(struct point **event) { *event = calloc(1, sizeof **event); return status(); }
 int cuEventDestroy_v2(struct point *event) { free(event); return status(); }
 int cuEventRecord(struct point *event, struct stream *s) { *event = end_of(s); return refuses(s) ?: status(); }
-int cuEventSynchronize(struct point *event) { return wait_for(*event); }
-int cuEventQuery(struct point *event) { return event->stream && event->stream->done < event->count ? 600 : 0; }
+int cuEventSynchronize(struct point *event) { return forbids() ?: wait_for(*event); }
+int cuEventQuery(struct point *event) { return forbids() ?: event->stream && event->stream->done < event->count ? 600 : 0; }
 
 int cuEventElapsedTime(float *milliseconds, struct point *start, struct point *end) {
     *milliseconds = 2;
@@ -143,7 +147,7 @@ int cuMemGetInfo_v2(size_t *available, size_t *total) { *available = *total = 1 
 
 int cuMemAlloc_v2(char **address, size_t bytes) {
     char *block = bytes < 1 << 30 ? aligned_alloc(256, (bytes + 511) & ~255) : NULL;
-    if (!block) return 2;
+    if (!block || forbids()) return block ? 900 : 2;
     *address = block + 256;
     ((size_t *)*address)[-1] = bytes;
     return status();
@@ -254,7 +258,7 @@ int cuGraphLaunch(struct stream *graph, void *s) {
     return status();
 }
 
-int cuThreadExchangeStreamCaptureMode(void) { return 0; }
-int cuStreamBeginCapture_v2(struct stream *s) { return cuGraphCreate(&s->capture); }
-int cuStreamEndCapture(struct stream *s, void **graph) { *graph = s->capture; s->capture = NULL; return status(); }
+int cuThreadExchangeStreamCaptureMode(int *other) { int old = mode; mode = *other; *other = old; return 0; }
+int cuStreamBeginCapture_v2(struct stream *s) { captures++; return cuGraphCreate(&s->capture); }
+int cuStreamEndCapture(struct stream *s, void **graph) { captures--; *graph = s->capture; s->capture = NULL; return status(); }
 int cuStreamIsCapturing(struct stream *s, int *is) { *is = s && s->capture; return status(); }

@@ -62,6 +62,12 @@ impl Sandbox {
         command
     }
 
+    /// A library to preload, which hides the files that `HIDDEN` names, and lets nothing be written
+    /// in the folder `READ_ONLY`. Unlike a file's mode, that holds for root too.
+    pub fn lacking(&self) -> PathBuf {
+        self.library("lacking.so", include_str!("lacking.c"))
+    }
+
     /// Builds a mock NVRTC, which says when it is loaded and under what name.
     pub fn nvrtc(&self, name: &str, major: u32) -> PathBuf {
         let mock = include_str!("mock_nvrtc.c");

@@ -44,6 +44,31 @@ fn without_a_gpu_the_cpu_opens_and_the_log_says_why() {
 }
 
 #[test]
+fn nothing_that_is_missing_panics_even_where_that_would_abort() {
+    let sandbox = Sandbox::new(|| {
+        // As `panic = "abort"` does, this ends the process even for a panic that would be caught.
+        std::panic::set_hook(Box::new(|_| std::process::abort()));
+        fill_and_check()
+    });
+    let without = |hidden| {
+        let mut command = sandbox.mocked();
+        command
+            .env("PATH", env::var_os("PATH").unwrap())
+            .env("LD_PRELOAD", sandbox.lacking())
+            .env("HIDDEN", hidden);
+        command
+    };
+    succeeds(&mut without("libcuda")).has("running on the CPU");
+    succeeds(without("nothing").env("MOCK_INIT", "34")).has("stub");
+    fails(without("libcuda").env("KERNSCOPE_DEVICE", "gpu")).has("cannot open GPU 0");
+    fails(&mut without("libnvrtc"))
+        .has("NVRTC, the CUDA compiler library, was not found")
+        .has("Tried libnvrtc.so.13 and libnvrtc.so.12 in LD_LIBRARY_PATH")
+        .has("pip install nvidia-cuda-nvrtc")
+        .lacks("running on the CPU");
+}
+
+#[test]
 fn a_broken_or_old_driver_is_an_error() {
     let sandbox = Sandbox::new(fill_and_wait);
     fails(sandbox.mocked().env("MOCK_INIT", "803"))

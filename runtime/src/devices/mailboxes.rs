@@ -157,7 +157,12 @@ impl Mailboxes {
     fn empty(&self) {
         let state = &mut *lock(&self.0);
         let left = state.left_behind.drain(..).map(|(_, fault)| fault);
-        let waiting = state.in_use.iter().filter_map(|claim| claim.empty().ok()?);
+        // Emptying waits, and another thread's kernel on the CPU may never end.
+        let is_full = |Claim { mailbox, .. }: &&Claim| {
+            mailbox.has_fault() || mailbox.has_output.load(Acquire)
+        };
+        let full = state.in_use.iter().filter(is_full);
+        let waiting = full.filter_map(|claim| claim.empty().ok()?);
         left.chain(waiting).for_each(|fault| warn_of(&fault));
     }
 }

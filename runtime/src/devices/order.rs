@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, PoisonError, RwLockReadGuard};
 
-use super::interop::Foreign;
+use super::foreign::Foreign;
 use super::lane::Lane;
 use super::memory::{Access, Memory};
 use crate::{Device, Result};

@@ -48,19 +48,10 @@ impl Context {
         self.raw
     }
 
-    /// Makes calls that have nothing to do with any capture that is under way, and that the driver
-    /// would otherwise refuse, and end the capture for.
+    /// Enters the context, for [`Api::beside_capture`].
     pub fn beside_capture<T>(&self, calls: impl FnOnce(&Api) -> Result<T>) -> Result<T> {
-        const RELAXED: u32 = 2;
-        let (api, mut mode) = (self.enter()?, RELAXED);
-        // SAFETY: the pointer is to a mode. The second call puts the thread's own back.
-        let mut exchange = || unsafe { (api.cuThreadExchangeStreamCaptureMode)(&mut mode) };
-        let is_relaxed = exchange() == 0;
-        let outcome = calls(api);
-        if is_relaxed {
-            exchange();
-        }
-        outcome
+        let api = self.enter()?;
+        api.beside_capture(|| calls(api))
     }
 
     pub fn free_memory(&self) -> Result<usize> {

@@ -95,6 +95,21 @@ impl Api {
         }
     }
 
+    /// Makes calls that have nothing to do with any capture that is under way, and that the driver
+    /// would otherwise refuse, and end the capture for.
+    pub fn beside_capture<T>(&self, calls: impl FnOnce() -> T) -> T {
+        const RELAXED: u32 = 2;
+        let mut mode = RELAXED;
+        // SAFETY: the pointer is to a mode. The second call puts the thread's own back.
+        let mut exchange = || unsafe { (self.cuThreadExchangeStreamCaptureMode)(&mut mode) };
+        let is_relaxed = exchange() == 0;
+        let outcome = calls();
+        if is_relaxed {
+            exchange();
+        }
+        outcome
+    }
+
     #[cold]
     fn error(&self, call: &'static str, code: u32) -> Error {
         let mut text = ptr::null();

@@ -55,23 +55,22 @@ impl Backend for Gpu {
         let stream = self.stream.uncaptured("allocate")?;
         match self.pool {
             // SAFETY: the stream is live, and of the pool's context.
-            Some(pool) => unsafe { pool.allocate(bytes, stream.raw) },
+            Some(pool) => {
+                (self.context).beside_capture(|_| unsafe { pool.allocate(bytes, stream.raw) })
+            }
             None => self.allocate(bytes),
         }
     }
 
     unsafe fn free_in_order(&self, address: u64, _bytes: usize) -> Result<()> {
-        let (stream, api) = (
-            self.stream.uncaptured("free memory")?,
-            self.context.enter()?,
-        );
+        let stream = self.stream.uncaptured("free memory")?;
         // SAFETY: the caller's promise.
-        unsafe {
+        self.context.beside_capture(|api| unsafe {
             match self.pool {
                 Some(_) => api.cuMemFreeAsync(address, stream.raw),
                 None => self.wait().and_then(|()| api.cuMemFree_v2(address)),
             }
-        }
+        })
     }
 
     unsafe fn free_mapped(&self, pointer: u64, _bytes: usize) -> Result<()> {
@@ -91,21 +90,21 @@ impl Backend for Gpu {
     }
 
     unsafe fn upload(&self, from: *const u8, address: u64, bytes: usize) -> Result<()> {
-        let (api, stream) = (self.context.enter()?, self.stream.own());
+        let stream = self.stream.own();
         // SAFETY: the caller's promise, which holds until the copy is over.
-        unsafe {
+        self.context.beside_capture(|api| unsafe {
             api.cuMemcpyHtoDAsync_v2(address, from, bytes, stream)?;
             api.cuStreamSynchronize(stream)
-        }
+        })
     }
 
     unsafe fn download(&self, address: u64, to: *mut u8, bytes: usize) -> Result<()> {
-        let (api, stream) = (self.context.enter()?, self.stream.own());
+        let stream = self.stream.own();
         // SAFETY: the caller's promise, which holds until the copy is over.
-        unsafe {
+        self.context.beside_capture(|api| unsafe {
             api.cuMemcpyDtoHAsync_v2(to, address, bytes, stream)?;
             api.cuStreamSynchronize(stream)
-        }
+        })
     }
 
     fn load(&self, program: &Program, binary: &Binary) -> Result<Function> {

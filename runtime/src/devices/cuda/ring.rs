@@ -94,7 +94,7 @@ impl Ring {
         // The driver sets up at the first copy, which would otherwise be in a kernel's first call.
         ring.queue_copy(api, 0..1)?;
         // SAFETY: the stream is live. The zeroing must be over before another is adopted.
-        unsafe { api.cuStreamSynchronize(stream)? };
+        api.beside_capture(|| unsafe { api.cuStreamSynchronize(stream) })?;
         Ok(ring)
     }
 
@@ -212,7 +212,7 @@ impl Ring {
     pub fn flush(&mut self, api: Result<&Api>, id: StreamId) {
         let _ = api.and_then(|api| {
             self.copy_new(api)?;
-            self.collect(api, id, self.made)
+            api.beside_capture(|| self.collect(api, id, self.made))
         });
         while self.handed < self.made {
             let slots = self.oldest(self.made);
@@ -236,7 +236,8 @@ impl Ring {
     #[cold]
     fn turn(&mut self, api: &Api, id: StreamId) -> Result<()> {
         self.copy_new(api)?;
-        self.collect(api, id, (self.made + PART).saturating_sub(STAMP_SLOTS))
+        let needed = (self.made + PART).saturating_sub(STAMP_SLOTS);
+        api.beside_capture(|| self.collect(api, id, needed))
     }
 
     /// Every part is copied as it fills, so the launches that are new lie in one part.

@@ -210,7 +210,7 @@ impl Stream {
         let api = self.queue.context.enter()?;
         stream.refuse_capture(api, "wait")?;
         // SAFETY: the stream is live.
-        unsafe { api.cuStreamSynchronize(stream.raw) }
+        api.beside_capture(|| unsafe { api.cuStreamSynchronize(stream.raw) })
     }
 }
 
