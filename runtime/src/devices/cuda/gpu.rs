@@ -53,13 +53,11 @@ impl Backend for Gpu {
 
     fn allocate_in_order(&self, bytes: usize) -> Result<u64> {
         let stream = self.stream.uncaptured("allocate")?;
-        match self.pool {
-            // SAFETY: the stream is live, and of the pool's context.
-            Some(pool) => {
-                (self.context).beside_capture(|_| unsafe { pool.allocate(bytes, stream.raw) })
-            }
-            None => self.allocate(bytes),
-        }
+        let Some(pool) = self.pool else {
+            return self.allocate(bytes);
+        };
+        // SAFETY: the stream is live, and of the pool's context.
+        (self.context).beside_capture(|_| unsafe { pool.allocate(bytes, stream.raw) })
     }
 
     unsafe fn free_in_order(&self, address: u64, _bytes: usize) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Memory that is allocated and freed in a stream's order.
 
-use std::{mem, ptr};
+use std::ptr;
 
 use cudarc::driver::sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
 use cudarc::driver::sys::{CUdevice, CUmemoryPool, CUstream};
@@ -30,7 +30,7 @@ const _: () =
 pub struct Pool {
     context: Context,
     raw: CUmemoryPool,
-    /// The card's memory. The driver is slow to refuse more.
+    /// The card's memory. More is refused with no wait.
     limit: usize,
 }
 
@@ -65,26 +65,24 @@ impl Pool {
     /// `stream` is a live stream of the pool's context.
     pub unsafe fn allocate(&self, bytes: usize, stream: CUstream) -> Result<u64> {
         let (api, mut address) = (self.context.enter()?, 0);
-        let mut is_first = true;
-        while bytes <= self.limit {
+        for is_retry in [false, true].into_iter().filter(|_| bytes <= self.limit) {
             // SAFETY: the pointer is to an integer, and the caller vouches for the stream.
-            match unsafe { api.cuMemAllocFromPoolAsync(&mut address, bytes, self.raw, stream) } {
-                Err(Error::Driver {
-                    code: OUT_OF_MEMORY,
-                    ..
-                }) if mem::take(&mut is_first) => {
-                    // Dropped buffers may be waiting for their streams.
-                    // SAFETY: both take only live handles.
-                    unsafe {
-                        api.cuCtxSynchronize()?;
-                        api.cuMemPoolTrimTo(self.raw, 0)?;
-                    }
+            let status = unsafe {
+                // Dropped buffers may have been waiting for their streams.
+                if is_retry {
+                    api.cuCtxSynchronize()?;
+                    api.cuMemPoolTrimTo(self.raw, 0)?;
                 }
+                api.cuMemAllocFromPoolAsync(&mut address, bytes, self.raw, stream)
+            };
+            if !matches!(
+                status,
                 Err(Error::Driver {
                     code: OUT_OF_MEMORY,
                     ..
-                }) => break,
-                status => return status.map(|()| address),
+                })
+            ) {
+                return status.map(|()| address);
             }
         }
         Err(Error::OutOfMemory {
