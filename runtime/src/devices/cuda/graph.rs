@@ -14,7 +14,7 @@ use cudarc::driver::sys::{
 
 use super::Gpu;
 use super::driver::Api;
-use super::ring::{BYTES, column};
+use super::sheet::{BYTES, column};
 use crate::Result;
 use crate::codegen::abi::{LaunchInfo, STAMP_SLOTS};
 use crate::devices::backend::{Backend, Replay, Transfer};

@@ -10,6 +10,7 @@ mod mark;
 mod pool;
 mod ring;
 mod sharing;
+mod sheet;
 mod stream;
 
 use std::ffi::CStr;

@@ -14,22 +14,16 @@ use super::clock::Clock;
 use super::context::Context;
 use super::driver::Api;
 use super::sharing::Handle;
+use super::sheet::{BYTES, ROWS, columns};
 use crate::Result;
-use crate::codegen::abi::{STAMP_LANES, STAMP_SLOTS, STAMP_STRIDE};
+use crate::codegen::abi::{STAMP_SLOTS, STAMP_STRIDE};
 use crate::profile::{self, Event, KernelId, Launch, Nanos, StreamId, Turn, Work};
 
 const PARTS: usize = 4;
 const PART: usize = STAMP_SLOTS / PARTS;
-const ROWS: usize = 1 + STAMP_LANES;
-pub const BYTES: usize = ROWS * STAMP_STRIDE * 8;
 
 /// The kernel of a column that stands for a copy.
 const COPY: KernelId = KernelId::MAX;
-
-/// The address of column `n`, in sheets that are each laid out as a ring is.
-pub fn column(sheets: u64, n: usize) -> u64 {
-    sheets + (n / STAMP_SLOTS * BYTES + n % STAMP_SLOTS * 8) as u64
-}
 
 pub struct Ring {
     /// It is changed only while the ring is empty.
@@ -142,7 +136,7 @@ impl Ring {
     /// their stamps into the ring.
     ///
     /// # Safety
-    /// `sheets` has that many [`column`]s.
+    /// `sheets` has that many columns.
     pub unsafe fn take_stamps(
         &mut self,
         api: &Api,
@@ -331,27 +325,5 @@ impl Ring {
                 }
             };
         }
-    }
-}
-
-/// A copy of `count` columns from `first` on, to device memory whose address is yet to be set.
-fn columns(sheets: u64, first: usize, count: usize) -> CUDA_MEMCPY2D {
-    CUDA_MEMCPY2D {
-        srcXInBytes: first % STAMP_SLOTS * 8,
-        srcY: 0,
-        srcMemoryType: CUmemorytype::CU_MEMORYTYPE_DEVICE,
-        srcHost: ptr::null(),
-        srcDevice: column(sheets, first - first % STAMP_SLOTS),
-        srcArray: ptr::null_mut(),
-        srcPitch: STAMP_STRIDE * 8,
-        dstXInBytes: 0,
-        dstY: 0,
-        dstMemoryType: CUmemorytype::CU_MEMORYTYPE_DEVICE,
-        dstHost: ptr::null_mut(),
-        dstDevice: 0,
-        dstArray: ptr::null_mut(),
-        dstPitch: STAMP_STRIDE * 8,
-        WidthInBytes: count * 8,
-        Height: ROWS,
     }
 }
