@@ -7,6 +7,7 @@ mod call;
 mod expr;
 mod flow;
 mod format;
+mod literal;
 mod macros;
 mod pattern;
 
