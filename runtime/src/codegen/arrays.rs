@@ -91,9 +91,8 @@ fn path(ty: &Ty, offset: usize) -> Option<String> {
             path(&ty.fields().first()?.1, offset)
         }
         Ty::Record(record) => {
-            let fields = record.fields.iter().zip(layout(ty).offsets);
-            let ((name, field), start) =
-                fields.filter(|(_, start)| *start <= offset).next_back()?;
+            let mut fields = record.fields.iter().zip(layout(ty).offsets);
+            let ((name, field), start) = fields.rfind(|(_, start)| *start <= offset)?;
             Some(format!(".{name}{}", path(field, offset - start)?))
         }
         Ty::Scalar(_) | Ty::Pointer(_) => Some(String::new()),
