@@ -57,6 +57,16 @@ fn main() -> Result<()> {
     compare("block 0 outlasts 20,000", || {
         spin(&mut state, 1, 5_000).launch(Grid::new(20_000, 128))
     })?;
+    let (left, right) = (device.new_stream()?, device.new_stream()?);
+    let (mut a, mut b) = (left.zeros(64)?, right.zeros(64)?);
+    compare("two streams at once", || {
+        spin(&mut a, 32, 100_000)
+            .on(&left)
+            .launch(Grid::new(32, 32))?;
+        spin(&mut b, 64, 50_000)
+            .on(&right)
+            .launch(Grid::new(64, 32))
+    })?;
     Ok(())
 }
 
