@@ -1,5 +1,6 @@
 //! Running part of a test as a process of its own, in a folder of its own.
 
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{self, Command};
 use std::{env, fs, thread};
@@ -51,6 +52,8 @@ impl Sandbox {
     pub fn mocked(&self) -> Command {
         if !self.path("mock").exists() {
             self.library("mock/libcuda.so.1", include_str!("mock_cuda.c"));
+            // cudarc tries this name first, and would find the machine's real driver.
+            symlink("libcuda.so.1", self.path("mock/libcuda.so")).unwrap();
             self.nvrtc("mock/libnvrtc.so.13", 13);
         }
         let mut command = self.command();

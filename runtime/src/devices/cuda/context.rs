@@ -109,8 +109,10 @@ impl Context {
         let get = |attribute| {
             let mut value = 0;
             // SAFETY: the function is loaded, and the pointer is to an integer.
-            unsafe { api.cuFuncGetAttribute(&mut value, attribute, function) }
-                .map(|()| value as u32)
+            api.beside_capture(|| unsafe {
+                api.cuFuncGetAttribute(&mut value, attribute, function)
+            })
+            .map(|()| value as u32)
         };
         Ok(Function {
             handle: function as usize,
