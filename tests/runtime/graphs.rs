@@ -151,3 +151,27 @@ fn other_threads_launch_as_usual_during_a_capture() {
         Ok(())
     });
 }
+
+#[test]
+fn a_loops_checks_hold_in_a_graph() {
+    #[kernel]
+    fn gather(r: &mut [u32], x: &[u32], count: usize) {
+        let mut sum = 0;
+        for k in 0..count {
+            sum += x[2 * k];
+        }
+        r[0] = sum;
+    }
+    let (mut r, x) = (
+        device().zeros(1).unwrap(),
+        device().upload(&[3; 9]).unwrap(),
+    );
+    let [inside, outside] = [4, 5].map(|count| {
+        let launch = || gather(&mut r, &x.view(1..)?, count).launch(Grid::new(1, 1));
+        device().capture(launch).unwrap()
+    });
+    inside.launch().unwrap();
+    assert_eq!(r.to_vec().unwrap(), [12]);
+    outside.launch().unwrap();
+    assert_eq!(r.to_vec().unwrap_err().fault().unwrap().index, Some(8));
+}

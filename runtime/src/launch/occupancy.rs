@@ -23,7 +23,7 @@ impl<A: Arguments> Launch<A> {
     /// let launch = ones(&mut r);
     /// let blocks = launch.resident_blocks(256)? * device.properties().processors;
     /// launch.launch(Grid::new(blocks, 256))?;
-    /// # kernscope::Result::Ok(())
+    /// # kernscope::Result::<()>::Ok(())
     /// ```
     pub fn resident_blocks(&self, threads: usize) -> Result<usize> {
         refuse_fork()?;
