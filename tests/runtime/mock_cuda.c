@@ -85,7 +85,7 @@ static struct stream *streams[256] = {&legacy};
 static _Atomic size_t stream_count = 1;
 
 int cuStreamCreate(struct stream **s) {
-    fputs("mock: new stream\n", stderr);
+    if (getenv("MOCK_TELL")) fputs("mock: new stream\n", stderr);
     streams[stream_count++] = *s = calloc(1, sizeof **s);
     return status();
 }

@@ -194,7 +194,7 @@ fn a_dropped_stream_is_used_again() {
         assert_eq!(row("fill").calls, 50);
         Ok(())
     });
-    succeeds(&mut sandbox.mocked()).times(2, "mock: new stream");
+    succeeds(sandbox.mocked().env("MOCK_TELL", "1")).times(2, "mock: new stream");
 }
 
 #[test]
