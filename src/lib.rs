@@ -1,5 +1,6 @@
 //! What the examples, tests and benchmarks of kernscope share.
 
+pub mod editions;
 mod panics;
 pub mod programs;
 mod random;

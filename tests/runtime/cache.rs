@@ -86,6 +86,42 @@ fn a_changed_kernel_is_a_miss_with_the_new_answer() {
 }
 
 #[test]
+fn an_edit_in_another_crate_is_a_miss_with_the_new_answer() {
+    // Each edition's kernel has the same name, text and lines.
+    macro_rules! launch_with {
+        ($edition:ident, $r:expr) => {{
+            use kernscope_suite::editions::$edition as library;
+            #[kernel]
+            fn answer(r: &mut [u32]) {
+                r[0] = library::scale(library::BASE);
+            }
+            answer($r).launch(Grid::new(1, 1))
+        }};
+    }
+    let sandbox = Sandbox::new(|| {
+        let mut r = Device::open()?.zeros(1)?;
+        match (asked("CONSTANT"), asked("HELPER")) {
+            (true, _) => launch_with!(new_constant, &mut r)?,
+            (_, true) => launch_with!(new_helper, &mut r)?,
+            _ if asked("SAME") => launch_with!(original, &mut r)?,
+            _ => launch_with!(original, &mut r)?,
+        }
+        eprintln!("the answer is {}", r.to_vec()?[0]);
+        Ok(())
+    });
+    succeeds(&mut sandbox.command()).has("the answer is 30");
+    for (edit, answer, code) in [
+        ("SAME", 30, "[disk"),
+        ("CONSTANT", 40, "[compiled"),
+        ("HELPER", 60, "[compiled"),
+    ] {
+        succeeds(sandbox.command().env(edit, "1"))
+            .has(&format!("the answer is {answer}"))
+            .has(code);
+    }
+}
+
+#[test]
 fn many_processes_share_a_cold_cache_while_one_is_killed() {
     let sandbox = Sandbox::new(fill_and_check);
     // The CPU, since 32 contexts are more than a small GPU holds.

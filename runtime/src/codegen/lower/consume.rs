@@ -10,6 +10,9 @@ use crate::lang::ty::{Scalar, Ty};
 /// Takes the variable with the result so far, an item, and the loop's label.
 type Update<'a> = &'a mut dyn FnMut(&mut Lower, &Expr, Expr, Label) -> Flow<()>;
 
+/// Takes an item, and gives whether it is the one sought and what to yield if so.
+type Test<'a> = &'a mut dyn FnMut(&mut Lower, Expr) -> Flow<(Expr, Expr)>;
+
 impl Lower {
     /// Updates a result for each item. `first` makes its starting value, from an item's type.
     fn accumulate(
@@ -34,11 +37,7 @@ impl Lower {
     }
 
     /// The value that `test` gives with the first item for which it holds, as an option.
-    pub(super) fn search(
-        &mut self,
-        iter: Iter,
-        test: &mut dyn FnMut(&mut Self, Expr) -> Flow<(Expr, Expr)>,
-    ) -> Flow<Expr> {
+    pub(super) fn search(&mut self, iter: Iter, test: Test) -> Flow<Expr> {
         let join = self.new_join();
         let (block, _) = self.nested(|this| {
             this.drive(iter, &mut |this, item, label| {
