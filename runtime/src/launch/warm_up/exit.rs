@@ -2,8 +2,12 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Once, PoisonError, RwLock, RwLockReadGuard};
+use std::time::Duration;
 
 use crate::profile;
+
+/// NVRTC adds exit handlers as it compiles, and the newest runs first, so ours is added this often.
+pub const RENEWAL: Duration = Duration::from_millis(1);
 
 static COMPILING: RwLock<()> = RwLock::new(());
 static ENDING: AtomicBool = AtomicBool::new(false);

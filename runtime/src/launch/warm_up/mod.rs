@@ -18,7 +18,8 @@ use run::Purpose;
 /// It returns once the driver has named the GPU. A launch waits only for its own kernel, and
 /// nothing is compiled twice. A generic kernel is included for the arguments that it lists, as in
 /// `#[kernel(instances(<f32>, <f64>))]`. A process that ends meanwhile first waits for the compiles
-/// that have begun.
+/// that have begun. That is certain only where the main thread both starts the warm-up and ends the
+/// process; otherwise [`WarmUp::wait`] before the exit.
 ///
 /// ```
 /// # kernscope::set_cache(kernscope::Cache::off());

@@ -4,7 +4,6 @@ use std::io::{IsTerminal, stderr};
 use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
-use std::time::Duration;
 
 use super::{Warmed, exit};
 use crate::jit::batch::{self, Member};
@@ -189,19 +188,19 @@ fn collect<T>(receiver: &mpsc::Receiver<T>, total: usize) -> Vec<T> {
     let (mut outcomes, start) = (Vec::new(), profile::now());
     let mut due = start + PATIENCE;
     loop {
-        match receiver.recv_timeout(Duration::from_nanos(due.saturating_sub(profile::now()))) {
+        match receiver.recv_timeout(exit::RENEWAL) {
             Ok(outcome) => outcomes.push(outcome),
             Err(RecvTimeoutError::Disconnected) => return outcomes,
-            Err(RecvTimeoutError::Timeout) => {
-                let (now, done) = (profile::now(), outcomes.len());
-                if profile::log() > Log::Off && stderr().is_terminal() {
-                    let seconds = (now - start) / 1_000_000_000;
-                    text::to_stderr(&format!(
-                        "kernscope: warm-up has compiled {done} of {total} kernels in {seconds} s\n"
-                    ));
-                }
-                due = now + PATIENCE;
-            }
+            Err(RecvTimeoutError::Timeout) => {}
+        }
+        exit::watch_other_threads();
+        let (now, done) = (profile::now(), outcomes.len());
+        if now >= due && profile::log() > Log::Off && stderr().is_terminal() {
+            let seconds = (now - start) / 1_000_000_000;
+            text::to_stderr(&format!(
+                "kernscope: warm-up has compiled {done} of {total} kernels in {seconds} s\n"
+            ));
+            due = now + PATIENCE;
         }
     }
 }
