@@ -267,7 +267,8 @@ impl Ring {
             unsafe {
                 if self.handed < needed {
                     api.cuEventSynchronize(copy)?;
-                } else if api.cuEventQuery(copy).is_err() {
+                } else if (api.cuEventQuery)(copy) != 0 {
+                    // Not through the wrapper, which would allocate an error for "not ready".
                     break;
                 }
             }
