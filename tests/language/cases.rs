@@ -103,6 +103,15 @@ fn narrow_integers_wrap_at_their_own_width() {
 }
 
 #[test]
+fn a_16_bit_negation_wraps_before_it_is_widened() {
+    let got = eval!(x: i16 = [i16::MIN] => [i64; 6] {
+        let a = x[0];
+        [-a, a.abs(), 0 - a, a.wrapping_mul(-1), !a + 1, -(a as i32) as i16].map(i64::from)
+    });
+    assert_eq!(got, [i16::MIN.into(); 6]);
+}
+
+#[test]
 fn a_float_saturates_when_cast() {
     let got = eval!(x: f32 = [300.0, -1.0, f32::NAN] => [i64; 3] {
         [x[0] as u8 as i64, x[1] as u32 as i64, x[2] as i32 as i64]

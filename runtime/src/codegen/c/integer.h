@@ -1,7 +1,19 @@
 // Integers. Arithmetic goes through an unsigned type, where C wraps as Rust does.
 
+//> narrow: i16 u16 gpu
+// ptxas forgets to wrap a 16-bit negation that is then widened, so 16-bit results are made in 32.
+KS_FN $T ks_narrow_$T(u32 wide) { asm("" : "+r"(wide)); return ($T)wide; }
+//> narrow:
+KS_FN $T ks_narrow_$T(u32 wide) { return ($T)wide; }
+//> add sub mul: i16 u16
+KS_FN $T ks_$N_$T($T a, $T b) { return ks_narrow_$T((u32)a $OP (u32)b); }
+//> neg: i16 u16
+KS_FN $T ks_neg_$T($T a) { return ks_narrow_$T(0 - (u32)a); }
+
 //> add sub mul: integer
 KS_FN $T ks_$N_$T($T a, $T b) { return ($T)(($W)a $OP ($W)b); }
+//> div: i16
+KS_FN i16 ks_div_i16(i16 a, i16 b) { return ks_narrow_i16(a / b); }
 //> div rem and or xor: integer bool
 KS_FN $T ks_$N_$T($T a, $T b) { return ($T)(a $OP b); }
 //> shl: integer

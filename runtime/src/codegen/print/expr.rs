@@ -141,6 +141,9 @@ impl Printer<'_> {
                 (from, to) if to.is_half() || from.is_float() && to.is_integer() => {
                     self.call(format!("ks_from_{}_{}", from.name(), to.name()), [operand])
                 }
+                (from, to @ (Scalar::I16 | Scalar::U16)) if from.bits() > 16 => {
+                    self.call(format!("ks_narrow_{}", to.name()), [operand])
+                }
                 (from, _) if from.is_half() => {
                     self.call(format!("ks_to_f32_{}", from.name()), [operand])
                 }

@@ -30,7 +30,7 @@ const _: () =
 pub struct Pool {
     context: Context,
     raw: CUmemoryPool,
-    /// The card's memory. More is refused with no wait.
+    /// The card's memory. That much is refused with no wait.
     limit: usize,
 }
 
@@ -65,7 +65,7 @@ impl Pool {
     /// `stream` is a live stream of the pool's context.
     pub unsafe fn allocate(&self, bytes: usize, stream: CUstream) -> Result<u64> {
         let (api, mut address) = (self.context.enter()?, 0);
-        for is_retry in [false, true].into_iter().filter(|_| bytes <= self.limit) {
+        for is_retry in [false, true].into_iter().filter(|_| bytes < self.limit) {
             // SAFETY: the pointer is to an integer, and the caller vouches for the stream.
             let status = unsafe {
                 // Dropped buffers may have been waiting for their streams.
