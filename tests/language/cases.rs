@@ -108,7 +108,7 @@ fn a_16_bit_negation_wraps_before_it_is_widened() {
         let a = x[0];
         [-a, a.abs(), 0 - a, a.wrapping_mul(-1), !a + 1, -(a as i32) as i16].map(i64::from)
     });
-    assert_eq!(got, [i16::MIN.into(); 6]);
+    assert_eq!(got, [-32768; 6]);
 }
 
 #[test]

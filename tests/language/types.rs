@@ -131,6 +131,12 @@ agree! {
         ]
     }
 
+    fn a_chosen_struct_inside_another(a: i32, b: i32) -> i32 {
+        let chosen = [if a < b { Some(a % 2 == 0) } else { Some(b % 3 == 0) }];
+        let pair = (if a > 0 { f16::ONE } else { f16::ZERO }, b);
+        i32::from(chosen[0] == Some(true)) + pair.0.to_f32() as i32 * pair.1
+    }
+
     fn tuples_and_nested_arrays(a: i32, b: i32) -> [[i32; 2]; 3] {
         let mut grid = [[a; 2]; 3];
         let before = grid;

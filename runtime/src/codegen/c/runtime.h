@@ -48,6 +48,11 @@ KS_FN void* ks_watch(ks_context ks, u32 point, const void* p) { ks->watch(ks, po
 //> watched: cpu
 #define ks_watched(...) ks_watch(ks, __VA_ARGS__)
 
+//> same: gpu
+template <class T> KS_FN T ks_same(T v) { return v; }
+//> same: cpu
+#define ks_same(...) (__VA_ARGS__)
+
 //> spin: gpu
 // C++ may assume that a loop without effects ends. Rust may not.
 KS_FN void ks_spin() { asm volatile(""); }

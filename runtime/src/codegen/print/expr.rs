@@ -237,13 +237,24 @@ impl Printer<'_> {
         )
     }
 
+    /// NVRTC crashes on a `?:` of structs between braces, unless it is passed through a function.
+    fn member_initializer(&mut self, part: &Expr, in_table: bool) -> String {
+        let is_struct =
+            !matches!(part.ty, Ty::Pointer(_)) && part.ty.scalar().is_none_or(Scalar::is_half);
+        let text = self.initializer(part, in_table);
+        match *part.root().node {
+            Node::Select(..) if is_struct => format!("ks_same({text})"),
+            _ => text,
+        }
+    }
+
     /// A value in braces. In a table it must be a constant expression.
     pub(super) fn initializer(&mut self, value: &Expr, in_table: bool) -> String {
         match &*value.node {
             Node::Parts(parts) if !parts.is_empty() => {
                 let parts: Vec<_> = parts
                     .iter()
-                    .map(|part| self.initializer(part, in_table))
+                    .map(|part| self.member_initializer(part, in_table))
                     .collect();
                 let lines: Vec<_> = parts
                     .chunks(if in_table { 16 } else { parts.len() })
