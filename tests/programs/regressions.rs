@@ -17,6 +17,15 @@ fn subject(case: usize, x: &[i32]) -> usize {
             [0; 3].copy_from_slice(x);
             0
         }
+        5 => matches!(x[n], 1).into(),
+        6 => {
+            assert!([true][n]);
+            0
+        }
+        7 => {
+            assert_eq!(1, x[0] / x[1]);
+            0
+        }
         _ => ('early: {
             if n == 2 {
                 break 'early 7;
@@ -39,7 +48,7 @@ fn in_kernel(case: usize) -> kernscope::Result<usize> {
 
 #[test]
 fn a_fault_has_the_column_and_words_of_the_hosts_panic() {
-    for case in 0..5 {
+    for case in 0..8 {
         let panic = catch_panic(|| subject(case, &[1, 0])).unwrap_err();
         let error = in_kernel(case).unwrap_err();
         let fault = error.fault().unwrap();
@@ -52,5 +61,5 @@ fn a_fault_has_the_column_and_words_of_the_hosts_panic() {
 
 #[test]
 fn a_labelled_block_that_ends_in_a_typed_literal_can_be_cast() {
-    assert_eq!(in_kernel(5).unwrap(), 7);
+    assert_eq!(in_kernel(8).unwrap(), 7);
 }

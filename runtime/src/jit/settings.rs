@@ -12,7 +12,7 @@ use crate::{Error, Result};
 /// The default follows `KERNSCOPE_CACHE`, and without it is `kernscope` in `XDG_CACHE_HOME` or
 /// `~/.cache`.
 ///
-/// ```
+/// ```standalone_crate
 /// use kernscope::Cache;
 ///
 /// kernscope::set_cache(Cache::folder("kernels").limit(64 << 20));
@@ -82,7 +82,7 @@ static STAMPS: OnceLock<Result<bool>> = OnceLock::new();
 
 /// Sets the cache for kernels that aren't loaded yet, in place of `KERNSCOPE_CACHE`.
 ///
-/// ```
+/// ```standalone_crate
 /// kernscope::set_cache(kernscope::Cache::off());
 /// ```
 pub fn set_cache(cache: Cache) {
@@ -91,7 +91,7 @@ pub fn set_cache(cache: Cache) {
 
 /// Sets the NVRTC library for kernels that aren't compiled yet, in place of `KERNSCOPE_NVRTC`.
 ///
-/// ```
+/// ```standalone_crate
 /// kernscope::set_nvrtc("/usr/local/cuda/lib64/libnvrtc.so.13");
 /// ```
 pub fn set_nvrtc(library: impl Into<PathBuf>) {
@@ -111,7 +111,7 @@ pub fn set_dump(folder: impl Into<PathBuf>) {
 /// Says whether GPU kernels time themselves, in place of `KERNSCOPE_STAMPS`. Without stamps their
 /// code is just what was written, and launches are counted but have no device time.
 ///
-/// ```
+/// ```standalone_crate
 /// kernscope::set_stamps(false)?;
 /// # kernscope::Result::<()>::Ok(())
 /// ```

@@ -21,7 +21,7 @@ use run::Purpose;
 /// that have begun. That is certain only where the main thread both starts the warm-up and ends the
 /// process; otherwise [`WarmUp::wait`] before the exit.
 ///
-/// ```
+/// ```standalone_crate
 /// # kernscope::set_cache(kernscope::Cache::off());
 /// kernscope::warm_up()?;
 /// let device = kernscope::Device::open()?;
@@ -38,7 +38,7 @@ pub fn warm_up() -> Result<WarmUp> {
 impl Device {
     /// As [`warm_up`], for this device.
     ///
-    /// ```
+    /// ```standalone_crate
     /// # kernscope::set_cache(kernscope::Cache::off());
     /// kernscope::Device::cpu()?.warm_up()?.wait()?;
     /// # kernscope::Result::<()>::Ok(())
@@ -87,7 +87,7 @@ pub fn fill_cache(architectures: &[&str]) -> Result<Warmed> {
 
 /// A warm-up under way, from [`warm_up`]. It goes on if this is dropped.
 ///
-/// ```
+/// ```standalone_crate
 /// # kernscope::set_cache(kernscope::Cache::off());
 /// let warm_up = kernscope::warm_up()?;
 /// let device = kernscope::Device::open()?;
@@ -122,7 +122,7 @@ impl WarmUp {
 /// What a warm-up or [`fill_cache`] did. Each list holds kernels' names, with their generic
 /// arguments, once for each architecture. A kernel that a launch got to first is in none.
 ///
-/// ```
+/// ```standalone_crate
 /// # kernscope::set_cache(kernscope::Cache::off());
 /// for name in kernscope::warm_up()?.wait()?.unlisted {
 ///     println!("{name} will be compiled at its first call");
