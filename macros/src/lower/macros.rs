@@ -123,8 +123,13 @@ impl Lowerer<'_> {
 
 /// Rewrites an assertion or `matches!` in terms of `match`, `if` and `panic!`.
 fn expand(name: &str, span: Span, input: ParseStream) -> syn::Result<Expr> {
+    // A parenthesis would become the place of the operand's faults, as it does in rustc.
     let operand = || -> syn::Result<Expr> {
-        let value = input.parse()?;
+        let value = Expr::Group(syn::ExprGroup {
+            attrs: Vec::new(),
+            group_token: syn::token::Group(span),
+            expr: input.parse()?,
+        });
         if !input.is_empty() {
             input.parse::<Token![,]>()?;
         }
@@ -141,7 +146,7 @@ fn expand(name: &str, span: Span, input: ParseStream) -> syn::Result<Expr> {
                 .transpose()?;
             input.parse::<Option<Token![,]>>()?;
             let guard = guard.map(|guard| quote!(if #guard));
-            quote_spanned!(span=> match (#value) { #pat #guard => true, _ => false })
+            quote_spanned!(span=> match #value { #pat #guard => true, _ => false })
         }
         "assert" => {
             let condition = operand()?;
@@ -153,7 +158,7 @@ fn expand(name: &str, span: Span, input: ParseStream) -> syn::Result<Expr> {
                 }
                 false => input.parse()?,
             };
-            quote_spanned!(span=> if !(#condition) { panic!(#format) })
+            quote_spanned!(span=> if !#condition { panic!(#format) })
         }
         "assert_eq" | "assert_ne" => {
             let (a, b) = (operand()?, operand()?);
@@ -176,7 +181,7 @@ fn expand(name: &str, span: Span, input: ParseStream) -> syn::Result<Expr> {
                     .map_or(quote!(#value), |name| quote!(#name = #value))
             });
             quote_spanned! {span=>
-                match (&(#a), &(#b)) {
+                match (&#a, &#b) {
                     (#left, #right) => if !(*#left #op *#right) {
                         panic!(#template, #(#args,)* __left = #left, __right = #right)
                     }
@@ -201,6 +206,9 @@ fn expand(name: &str, span: Span, input: ParseStream) -> syn::Result<Expr> {
 
 /// An expression as the user spaced it.
 fn source_text(expr: &Expr) -> String {
+    if let Expr::Group(group) = expr {
+        return source_text(&group.expr);
+    }
     let tokens: proc_macro::TokenStream = quote!(#expr).into();
     let (mut text, mut end) = (String::new(), None);
     for token in tokens {
