@@ -50,21 +50,6 @@ pub fn translate(kernel: Definition) -> Result<Program, Refusal> {
     })
 }
 
-/// Translates a small function and drops it. Run beside a driver's start-up, it saves the first
-/// kernel the paging in of the translator's code, which costs as much as translating.
-pub fn rehearse() {
-    #[crate::device]
-    fn sample(r: &mut [f32], x: &[f32]) {
-        let i = crate::gpu::global_id().x;
-        if i < r.len() {
-            r[i] = x[i] * 2.0;
-        }
-    }
-    if let (_, crate::lang::facts::Callee::Device(describe)) = sample::describe(sample) {
-        _ = translate(describe()).and_then(|program| program.source(Target::Cuda { stamps: true }));
-    }
-}
-
 fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
     let deep = std::thread::Builder::new().stack_size(DEEP << 16);
     std::thread::scope(|scope| deep.spawn_scoped(scope, work).ok()?.join().ok())

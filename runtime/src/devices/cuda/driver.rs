@@ -173,14 +173,12 @@ impl Driver {
         })?;
 
         let (mut version, mut gpus) = (0, 0);
-        let rehearsal = std::thread::Builder::new().spawn(crate::codegen::rehearse);
         // SAFETY: the pointers are to integers.
         let status = unsafe {
             api.cuInit(0)
                 .and_then(|()| api.cuDriverGetVersion(&mut version))
                 .and_then(|()| api.cuDeviceGetCount(&mut gpus))
         };
-        _ = rehearsal.map(|thread| thread.join());
         match status {
             Err(Error::Driver {
                 code: STUB_LIBRARY, ..
