@@ -65,6 +65,11 @@ pub fn skip(missing: &Error) {
 }
 
 fn try_compile(launch: &Launch<impl Arguments>) -> Result<()> {
+    let includes = |source: String| source.lines().any(|line| line.starts_with("#include"));
+    assert!(
+        !launch.cuda_source().is_ok_and(includes),
+        "NVRTC may come with no headers"
+    );
     if device().is_gpu() {
         return Ok(());
     }

@@ -157,6 +157,27 @@ fn shadowing_and_mut_parameters_make_new_variables() {
 }
 
 #[test]
+fn a_mut_array_parameter_is_a_copy_in_each_call_and_each_thread() {
+    #[device]
+    fn bumped(mut a: [u32; 2], by: u32) -> u32 {
+        a[by as usize % 2] += by;
+        a[0] + a[1]
+    }
+    #[kernel]
+    fn each(r: &mut [[u32; 3]], by: &[u32], mut a: [u32; 2]) {
+        let i = global_id().x;
+        a[1] += by[i];
+        r[i] = [bumped(a, by[i]), a[0], a[1]];
+    }
+    let mut r = zeros(3);
+    run(each(&mut r, &upload(&[1, 2, 3]), [10, 20]), Grid::new(1, 3)).unwrap();
+    assert_eq!(
+        r.to_vec().unwrap(),
+        [[32, 10, 21], [34, 10, 22], [36, 10, 23]]
+    );
+}
+
+#[test]
 #[allow(unused_assignments, clippy::mut_range_bound)]
 fn loops_take_rusts_number_of_turns() {
     let got = eval!(x: u8 = [33, 255, 4] => [u32; 4] {
@@ -194,6 +215,32 @@ fn special_constants_keep_their_bits() {
         [SPECIAL.map(f32::to_bits); 2]
     );
     assert_eq!(eval!(x: i64 = [0] => i64 { i64::MIN + x[0] }), i64::MIN);
+}
+
+#[test]
+fn special_constants_of_the_other_widths_keep_their_bits() {
+    macro_rules! check {
+        ($($float:ident: $zero:expr, $subnormal:expr;)*) => {$({
+            const SPECIAL: [$float; 5] =
+                [$float::INFINITY, $float::NEG_INFINITY, $float::NAN, $zero, $subnormal];
+            let got = eval!(x: usize = [0] => [[$float; 5]; 2] {
+                [
+                    [$float::INFINITY, $float::NEG_INFINITY, $float::NAN, $zero, $subnormal],
+                    std::array::from_fn(|i| SPECIAL[i + x[0]]),
+                ]
+            });
+            assert_eq!(got.map(|row| row.map($float::to_bits)), [SPECIAL.map($float::to_bits); 2]);
+        })*};
+    }
+    check! {
+        f64: -0.0, 5e-324;
+        f16: f16::NEG_ZERO, f16::MIN_POSITIVE_SUBNORMAL;
+        bf16: bf16::NEG_ZERO, bf16::MIN_POSITIVE_SUBNORMAL;
+    }
+    assert_eq!(
+        eval!(x: i64 = [0] => i64 { -9_223_372_036_854_775_808 + x[0] }),
+        i64::MIN
+    );
 }
 
 #[test]
@@ -277,7 +324,7 @@ fn structs_keep_their_layout() {
     assert!(source.contains(
         "sizeof(T_Gapped) == 16 && KS_OFFSET(T_Gapped, a) == 0 && KS_OFFSET(T_Gapped, b) == 8"
     ));
-    assert!(source.contains("sizeof(T_Aligned) == 16"));
+    assert!(source.contains("sizeof(T_Aligned) == 16 && KS_OFFSET(T_Aligned, x) == 0"));
     run(launch, Grid::new(1, 1)).unwrap();
     assert_eq!(gapped.to_vec().unwrap(), [g, Gapped { a: 7, ..g }]);
     assert_eq!(

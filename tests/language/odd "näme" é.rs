@@ -1,5 +1,8 @@
 //! Names that C or CUDA has taken, in a file whose path needs escaping.
 
+use std::env;
+use std::process::Command;
+
 use kernscope::prelude::*;
 
 use crate::{fault, upload};
@@ -24,4 +27,29 @@ fn any_rust_name_and_path_works() {
             .iter()
             .any(|row| row.name == "double")
     );
+}
+
+#[test]
+fn the_log_has_the_rust_names() {
+    #[kernel(block = 1)]
+    fn größe(r: &mut [f32]) {
+        r[0] += 1.0;
+    }
+    if env::var_os("KERNSCOPE_TEST_CHILD").is_some() {
+        let mut r = upload(&[0.0]);
+        kernscope_suite::run(double(&mut r, 3.0, 2.0, 0), 1).unwrap();
+        kernscope_suite::run(größe(&mut r), 1).unwrap();
+        return assert_eq!(r.to_vec().unwrap(), [7.0]);
+    }
+    let output = Command::new(env::current_exe().unwrap())
+        .arg("odd_name::the_log_has_the_rust_names")
+        .envs([("KERNSCOPE_TEST_CHILD", "1"), ("KERNSCOPE_LOG", "summary")])
+        .output()
+        .unwrap();
+    let log = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{log}");
+    for name in ["double", "größe"] {
+        assert!(log.contains(&format!("kernscope: {name}  call 1")), "{log}");
+        assert!(log.contains(&format!("\n{name} ")), "{log}");
+    }
 }
