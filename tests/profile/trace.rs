@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use kernscope::prelude::*;
 use serde_json::Value;
 
-use crate::child::{has, program};
+use crate::child::{Program, has, program};
 use crate::kernels::{NASTY, bump, bumps};
 
 const ALL: (&str, &str) = ("KERNSCOPE_TRACE", "run.jsonl, run.json,run.nvtxt,run.html");
@@ -33,6 +33,19 @@ fn records(jsonl: &str, kind: &str) -> Vec<Value> {
         .lines()
         .map(|line| serde_json::from_str::<Value>(line).unwrap());
     all.filter(|record| record["type"] == kind).collect()
+}
+
+/// Checks that the files of [`ALL`] but the `.jsonl` have a launch, and were finished.
+#[track_caller]
+fn assert_whole(program: &Program) {
+    serde_json::from_str::<Value>(&program.read("run.json")).unwrap();
+    for file in ["run.json", "run.nvtxt", "run.html"] {
+        let text = program.read(file);
+        assert!(
+            text.contains("bump") && !text.contains("incomplete: the "),
+            "{file}"
+        );
+    }
 }
 
 #[test]
@@ -159,6 +172,27 @@ fn after_sigkill_each_file_parses_and_is_marked_incomplete() {
 }
 
 #[test]
+fn after_exit_or_a_panic_each_file_is_complete() {
+    let program = program(|| {
+        std::mem::forget(bumps(7));
+        match std::env::var("END").unwrap().as_str() {
+            "exit" => std::process::exit(3),
+            _ => panic!("on purpose"),
+        }
+    });
+    for (end, status) in [("exit", 3), ("panic", 101)] {
+        let outcome = program.try_run(&[ALL, ("END", end)]);
+        assert_eq!(outcome.status.code(), Some(status));
+        let jsonl = program.read("run.jsonl");
+        assert_eq!(
+            ["launch", "end"].map(|kind| records(&jsonl, kind).len()),
+            [7, 1]
+        );
+        assert_whole(&program);
+    }
+}
+
+#[test]
 fn a_forked_child_gets_an_error_and_leaves_the_trace_alone() {
     let program = program(|| {
         let mut counts = bumps(2);
@@ -187,6 +221,10 @@ fn a_forked_child_gets_an_error_and_leaves_the_trace_alone() {
         ["run", "launch", "range", "end"].map(|kind| records(&jsonl, kind).len()),
         [1, 3, 0, 1]
     );
+    assert_whole(&program);
+    for file in ["run.json", "run.nvtxt", "run.html"] {
+        assert!(!program.read(file).contains("in the child"), "{file}");
+    }
 }
 
 #[test]

@@ -1,11 +1,12 @@
 //! The disk cache, across processes.
 
+use std::env;
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Stdio;
 use std::time::{Duration, SystemTime};
-use std::{env, thread};
 
 use kernscope::Cache;
 use kernscope::prelude::*;
@@ -122,7 +123,7 @@ fn an_edit_in_another_crate_is_a_miss_with_the_new_answer() {
 }
 
 #[test]
-fn many_processes_share_a_cold_cache_while_one_is_killed() {
+fn many_processes_share_a_cold_cache_whose_first_writer_was_killed() {
     let sandbox = Sandbox::new(fill_and_check);
     // The CPU, since 32 contexts are more than a small GPU holds.
     let command = || {
@@ -132,21 +133,33 @@ fn many_processes_share_a_cold_cache_while_one_is_killed() {
             .env("TMPDIR", sandbox.path(""));
         command
     };
+    let mut victim = command();
+    victim.env("LD_PRELOAD", sandbox.lacking()).env(
+        "FATAL",
+        sandbox.path("").canonicalize().unwrap().join("cache"),
+    );
+    assert_eq!(
+        victim.output().unwrap().status.signal(),
+        Some(libc::SIGKILL)
+    );
+    let [half] = &sandbox.entries()[..] else {
+        panic!("{:?}", sandbox.entries());
+    };
+    assert_ne!(fs::metadata(half).unwrap().len(), 0);
+
     let spawn = |_| {
         command()
             .stdout(Stdio::null())
-            .stderr(Stdio::null())
+            .stderr(Stdio::piped())
             .spawn()
             .unwrap()
     };
-    let mut children: Vec<_> = (0..33).map(spawn).collect();
-    let mut victim = children.pop().unwrap();
-    thread::sleep(Duration::from_millis(20));
-    victim.kill().unwrap();
-    victim.wait().unwrap();
-    for mut child in children {
-        assert!(child.wait().unwrap().success());
+    for child in Vec::from_iter((0..32).map(spawn)) {
+        let output = child.wait_with_output().unwrap();
+        let log = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success() && !log.contains(WARNING), "{log}");
     }
+    assert_eq!(sandbox.entries().len(), 2, "the half, and one whole entry");
     succeeds(&mut command()).has("[disk");
 }
 
@@ -180,6 +193,45 @@ fn a_damaged_entry_is_rejected_and_replaced() {
             .times(1, WARNING);
     }
     succeeds(&mut sandbox.command()).has("[disk");
+}
+
+#[test]
+fn the_driver_never_sees_a_damaged_entry() {
+    let sandbox = Sandbox::new(fill_and_check);
+    succeeds(&mut sandbox.mocked());
+    let entry = &sandbox.entries()[0];
+    let good = fs::read(entry).unwrap();
+    for at in (0..good.len()).step_by(4) {
+        let mut flipped = good.clone();
+        flipped[at] ^= 1 << (at / 4 % 8);
+        for bad in [&good[..at], &flipped] {
+            fs::write(entry, bad).unwrap();
+            let log = succeeds(&mut sandbox.mocked());
+            log.has("[compiled: cache entry damaged]")
+                .times(1, "mock: got");
+            assert!(log.0.find("mock: compiling") < log.0.find("mock: got"));
+        }
+    }
+}
+
+#[test]
+fn kernels_of_one_name_in_two_modules_have_two_entries() {
+    mod other {
+        #[kernscope::kernel]
+        pub fn fill(r: &mut [u32], value: u32) {
+            r[0] = 2 * value;
+        }
+    }
+    let sandbox = Sandbox::new(|| {
+        let mut r = Device::open()?.zeros(2)?;
+        fill(&mut r, 7).launch(2)?;
+        other::fill(&mut r, 7).launch(Grid::new(1, 1))?;
+        assert_eq!(r.to_vec()?, [14, 7]);
+        Ok(())
+    });
+    succeeds(&mut sandbox.command()).times(2, "[compiled: not in the cache]");
+    assert_eq!(sandbox.entries().len(), 2);
+    succeeds(&mut sandbox.command()).times(2, "[disk");
 }
 
 #[test]
@@ -258,7 +310,7 @@ fn a_full_disk_is_one_warning_and_leaves_no_partial_entry() {
             libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
             assert_eq!(libc::setrlimit(libc::RLIMIT_FSIZE, &limit), 0);
         }
-        fill_and_wait()
+        two_kernels()
     });
     succeeds(&mut sandbox.mocked())
         .times(1, WARNING)
@@ -315,6 +367,32 @@ fn another_option_is_a_miss_with_that_reason() {
     with("cc").has("[compiled: not in the cache]");
     with("cc -g").has("[compiled: options changed]");
     with("cc").has("[disk");
+}
+
+#[test]
+fn another_math_mode_is_a_miss_for_its_options() {
+    macro_rules! launch_with {
+        ($math:tt, $r:expr) => {{
+            #[kernel(math = $math)]
+            fn fill(r: &mut [u32], value: u32) {
+                r[0] = value;
+            }
+            fill($r, 1).launch(Grid::new(1, 1))
+        }};
+    }
+    let sandbox = Sandbox::new(|| {
+        let mut r = Device::open()?.zeros(1)?;
+        match &*env::var("MATH").unwrap() {
+            "exact" => launch_with!("exact", &mut r),
+            "fused" => launch_with!("fused", &mut r),
+            _ => launch_with!("fast", &mut r),
+        }
+    });
+    let with = |math| succeeds(sandbox.mocked().env("MATH", math));
+    with("exact").has("[compiled: not in the cache]");
+    with("fused").has("[compiled: options changed]");
+    with("fast").has("[compiled: options changed]");
+    with("exact").has("[disk");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::time::Duration;
 use kernscope::Error;
 use kernscope::prelude::*;
 
-use crate::kernels::{accumulate, fill};
+use crate::kernels::{accumulate, fill, row, touch};
 use crate::sandbox::{Sandbox, fails, succeeds};
 
 #[test]
@@ -32,24 +32,47 @@ fn every_launch_gets_its_own_stamps_as_the_ring_wraps() {
 }
 
 #[test]
+fn the_wait_for_a_long_kernel_is_neither_its_launch_nor_the_copy_after_it() {
+    let sandbox = Sandbox::new(|| {
+        let (mut r, long) = (Device::open()?.zeros(8)?, Duration::from_millis(500));
+        let (outcome, report) = kernscope::profile(|| {
+            fill(&mut r, long.as_nanos() as u32).launch(8)?;
+            r.to_vec()
+        });
+        outcome?;
+        assert_eq!(report.kernels[0].time.total, long);
+        assert!(report.account.waiting >= long, "{report}");
+        let others = report.account.launches + report.account.copies;
+        assert!(others + report.copies[0].time.total < long / 2, "{report}");
+        Ok(())
+    });
+    succeeds(sandbox.mocked().env("MOCK_SLOW", "1"));
+}
+
+#[test]
 fn a_lost_context_is_one_error_with_the_suspects() {
     let sandbox = Sandbox::new(|| {
         let device = Device::open()?;
         let mut buffers = (0..10)
             .map(|_| device.zeros(8))
             .collect::<Result<Vec<_>, _>>()?;
-        fill(&mut buffers[0], 1).launch(8)?;
+        touch(&mut buffers[0], 0).launch(1)?;
         device.synchronize()?;
-        for buffer in &mut buffers {
-            fill(buffer, 1).launch(8)?;
+        let [first, rest @ ..] = &mut buffers[..] else {
+            unreachable!()
+        };
+        fill(first, 1).launch(8)?;
+        for buffer in rest {
+            accumulate(buffer, first).launch(8)?;
         }
         let outcome = device.synchronize();
-        assert_eq!(kernscope::report().kernels[0].calls, 11);
+        drop(buffers);
+        assert_eq!(row("accumulate").calls, 9);
         outcome
     });
     fails(sandbox.mocked().env("MOCK_CRASH_AFTER", "2"))
         .times(1, "failed with error 700")
-        .has("launches since the last good wait: 10, of `fill`");
+        .has("launches since the last good wait: 10, of `fill`, `accumulate`\n");
 }
 
 #[test]
@@ -62,6 +85,7 @@ fn racing_first_calls_compile_once() {
                     let mut r = Device::open().unwrap().zeros(8).unwrap();
                     start.wait();
                     fill(&mut r, 1).launch(8).unwrap();
+                    assert_eq!(r.to_vec().unwrap(), [1; 8]);
                 });
             }
         });
@@ -71,6 +95,7 @@ fn racing_first_calls_compile_once() {
     succeeds(sandbox.mocked().env("KERNSCOPE_CACHE", "off"))
         .times(1, "mock: compiling")
         .times(1, "mock: got");
+    succeeds(sandbox.command().env("KERNSCOPE_CACHE", "off")).times(1, "[compiled");
 }
 
 #[test]

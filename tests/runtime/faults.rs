@@ -3,7 +3,7 @@
 use kernscope::prelude::*;
 use kernscope_suite::device;
 
-use crate::kernels::{accumulate, fill};
+use crate::kernels::{accumulate, fill, touch};
 use crate::sandbox::{Sandbox, succeeds};
 
 #[kernel]
@@ -30,6 +30,8 @@ fn the_error_names_the_first_kernel_that_faulted() {
     poke_past_the_end(&mut r, 8);
     fill(&mut r, 1).launch(8).unwrap();
     poke_past_the_end(&mut r, 9);
+    touch(&mut r, 10).launch(1).unwrap();
+    fill(&mut r, 2).launch(8).unwrap();
 
     let error = r.to_vec().unwrap_err();
     let fault = error.fault().unwrap();

@@ -1,10 +1,14 @@
-// Preloaded, it makes the machine look as if it had no NVRTC, no driver, or a read-only folder.
+// Preloaded, it makes the machine look as if it had no NVRTC, no driver, or a read-only folder. It can
+// also kill its process halfway through a write.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <linux/fcntl.h>
+#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define REAL(name, ...) ((int (*)(__VA_ARGS__))dlsym(RTLD_NEXT, name))
 
@@ -33,4 +37,13 @@ int open64(const char *path, int flags, ...) {
     unsigned mode = __builtin_va_arg(rest, unsigned);
     __builtin_va_end(rest);
     return flags & O_ACCMODE && holds(path, "READ_ONLY") ? fail(EROFS) : REAL("open64", const char *, int, ...)(path, flags, mode);
+}
+
+ssize_t write(int file, const void *bytes, size_t count) {
+    ssize_t (*real)(int, const void *, size_t) = dlsym(RTLD_NEXT, "write");
+    char link[32], path[4096] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+    if (readlink(link, path, sizeof path - 1) < 0 || !holds(path, "FATAL")) return real(file, bytes, count);
+    real(file, bytes, count / 2);
+    return raise(SIGKILL);
 }

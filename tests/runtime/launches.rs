@@ -8,6 +8,7 @@ use kernscope::{Error, IntoGrid};
 use kernscope_suite::{device, run};
 
 use crate::kernels::{accumulate, fill};
+use crate::sandbox::on_both;
 
 #[kernel]
 fn shape(r: &mut [usize]) {
@@ -72,15 +73,21 @@ fn a_declared_block_is_used_and_required() {
 
 #[test]
 fn empty_buffers_and_no_threads_are_fine() {
-    let mut empty = device().upload(&[]).unwrap();
-    run(fill(&mut empty, 1), 8).unwrap();
-    assert!(empty.is_empty() && empty.to_vec().unwrap().is_empty());
+    on_both(|device| {
+        let mut r = device.zeros(4)?;
+        fill(&mut r, 1).launch(0)?;
+        fill(&mut r, 1).launch((4, 0))?;
+        fill(&mut r, 1).launch(Grid::new(0, 32))?;
+        fill(&mut r, 1).launch(Grid::new(1, 0))?;
+        assert_eq!(r.to_vec()?, [0; 4]);
+        assert!(kernscope::report().kernels.is_empty());
 
-    let mut r = device().zeros(4).unwrap();
-    run(fill(&mut r, 1), 0).unwrap();
-    run(fill(&mut r, 1), (4, 0)).unwrap();
-    run(fill(&mut r, 1), Grid::new(1, 0)).unwrap();
-    assert_eq!(r.to_vec().unwrap(), [0; 4]);
+        for mut empty in [device.upload(&[])?, device.zeros(0)?] {
+            fill(&mut empty, 1).launch(8)?;
+            assert!(empty.is_empty() && empty.to_vec()?.is_empty());
+        }
+        Ok(())
+    });
 }
 
 #[test]
@@ -135,13 +142,33 @@ fn a_buffer_that_cannot_fit_is_an_error() {
 
 #[test]
 fn a_buffer_is_made_launched_and_dropped_on_different_threads() {
-    let mut r = device().zeros(100).unwrap();
-    let launcher = thread::spawn(move || fill(&mut r, 5).launch(100).map(|()| r));
-    let r = launcher.join().unwrap().unwrap();
-    assert_eq!(
-        thread::spawn(move || r.to_vec()).join().unwrap().unwrap(),
-        [5; 100]
-    );
+    fn elsewhere<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+        thread::scope(|scope| scope.spawn(work).join().unwrap())
+    }
+    on_both(|device| {
+        let stream = elsewhere(|| device.new_stream())?;
+        let mut r = elsewhere(|| stream.zeros(100))?;
+        let host = elsewhere(|| device.pinned::<u32>(1))?;
+        let graph = elsewhere(|| stream.capture(|| fill(&mut r, 6).launch(100)))?;
+        elsewhere(|| fill(&mut r, 5).launch(100))?;
+        assert_eq!(elsewhere(|| r.to_vec())?, [5; 100]);
+        elsewhere(|| graph.launch())?;
+        let event = elsewhere(|| stream.record())?;
+        assert_eq!(elsewhere(|| r.to_vec())?, [6; 100]);
+
+        let all: [Box<dyn Send>; 6] = [
+            Box::new(event),
+            Box::new(graph),
+            Box::new(host),
+            Box::new(r),
+            Box::new(stream),
+            Box::new(device),
+        ];
+        for each in all {
+            elsewhere(|| drop(each));
+        }
+        Ok(())
+    });
 }
 
 #[test]

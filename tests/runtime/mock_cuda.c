@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static int setting(const char *name, int otherwise) {
     const char *value = getenv(name);
@@ -17,8 +18,16 @@ static int crashed;
 static uint64_t launches, timer = 1700000000000000000;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
-// What a call that needs a live context returns.
-static int status(void) { return current ? crashed : 201; }
+// A real driver shuts down in an exit handler, which it registers as it starts.
+static int is_down;
+static void shut_down(void) { is_down = 1; }
+
+// What a call that needs a live context returns. A drop hides the error, so a misuse is printed.
+static int status(void) {
+    if (current && !is_down) return crashed;
+    fprintf(stderr, "mock: misuse: a call %s\n", is_down ? "after the shutdown" : "with no context");
+    return is_down ? 4 : 201;
+}
 
 // Streams.
 
@@ -47,6 +56,7 @@ static void reach(struct point point) {
         }
         if (w.kind == POISON) memset(w.to, 0xee, ((size_t *)w.to)[-1]);
         if (w.kind == WAIT) reach(w.after);
+        if (w.kind == FILL && getenv("MOCK_SLOW")) usleep(w.value / 1000);
         if (w.column) {
             // A kernel lasts as many nanoseconds as its `value`.
             w.column[0] = timer;
@@ -119,7 +129,7 @@ int cuEventElapsedTime(float *milliseconds, struct point *start, struct point *e
 
 // Devices.
 
-int cuInit(void) { return setting("MOCK_INIT", 0); }
+int cuInit(void) { return atexit(shut_down) ?: setting("MOCK_INIT", 0); }
 int cuDriverGetVersion(int *version) { *version = setting("MOCK_VERSION", 13000); return 0; }
 int cuGetErrorString(int code, const char **text) { *text = "the mock's error"; return 0; }
 int cuDeviceGetCount(int *count) { *count = 2; return 0; }

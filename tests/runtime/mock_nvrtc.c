@@ -8,7 +8,13 @@ __attribute__((constructor)) static void loaded(void) { fprintf(stderr, "mock: l
 int nvrtcVersion(int *major, int *minor) { *major = MAJOR; *minor = 0; return 0; }
 int nvrtcGetNumSupportedArchs(int *count) { *count = 3; return 0; }
 int nvrtcGetSupportedArchs(int *all) { all[0] = 75; all[1] = 80; all[2] = 90; return 0; }
-int nvrtcCreateProgram(char **program) { *program = calloc(1, 64); return 0; }
+
+// Like a wheel's copy, it has no headers.
+int nvrtcCreateProgram(char **program, const char *source) {
+    *program = calloc(1, 64);
+    return strstr(source, "#include") ? 3 : 0;
+}
+
 int nvrtcDestroyProgram(char **program) { free(*program); return 0; }
 
 int nvrtcCompileProgram(char *program, int count, const char **options) {

@@ -66,7 +66,8 @@ impl Sandbox {
     }
 
     /// A library to preload, which hides the files that `HIDDEN` names, and lets nothing be written
-    /// in the folder `READ_ONLY`. Unlike a file's mode, that holds for root too.
+    /// in the folder `READ_ONLY`. Unlike a file's mode, that holds for root too. The first write in
+    /// the folder `FATAL` stops halfway, with `SIGKILL`.
     pub fn lacking(&self) -> PathBuf {
         self.library("lacking.so", include_str!("lacking.c"))
     }
@@ -162,5 +163,7 @@ fn exits(command: &mut Command, status: i32) -> Log {
         "{}\n{log}",
         output.status
     );
-    Log(log)
+    let log = Log(log);
+    log.lacks("mock: misuse");
+    log
 }

@@ -6,7 +6,7 @@ use kernscope::Error;
 use kernscope::prelude::*;
 
 use crate::kernels::{fill, fill_and_check, fill_and_wait};
-use crate::sandbox::{Sandbox, fails, succeeds};
+use crate::sandbox::{Sandbox, asked, fails, succeeds};
 
 #[test]
 fn a_wrong_device_lists_the_right_ones() {
@@ -133,6 +133,19 @@ fn nvrtc_is_found_in_toolkits_conda_and_wheels() {
 }
 
 #[test]
+fn nvrtc_12_alone_serves_a_newer_driver() {
+    let sandbox = Sandbox::new(fill_and_check);
+    let mut command = sandbox.mocked();
+    fs::remove_file(sandbox.path("mock/libnvrtc.so.13")).unwrap();
+    sandbox.nvrtc("mock/libnvrtc.so.12", 12);
+    // The machine may have a toolkit of its own.
+    command
+        .env("LD_PRELOAD", sandbox.lacking())
+        .env("HIDDEN", "libnvrtc.so.13");
+    succeeds(&mut command).has("loaded mock/libnvrtc.so.12");
+}
+
+#[test]
 fn an_older_driver_gets_the_older_nvrtc() {
     let sandbox = Sandbox::new(fill_and_wait);
     drop(sandbox.mocked());
@@ -207,16 +220,27 @@ fn a_forked_child_gets_an_error() {
         Ok(())
     });
     succeeds(&mut sandbox.command());
+    succeeds(&mut sandbox.mocked());
 }
 
 #[test]
 fn exiting_with_kernels_in_flight_is_quiet() {
     let sandbox = Sandbox::new(|| {
-        let r = Box::leak(Box::new(Device::open()?.zeros(1 << 20)?));
-        (0..50).try_for_each(|value| fill(r, value).launch(1 << 20))
+        let mut r = Device::open()?.zeros(1 << 20)?;
+        (0..50).try_for_each(|value| fill(&mut r, value).launch(1 << 20))?;
+        if asked("FORGET") {
+            std::mem::forget(r);
+        }
+        Ok(())
     });
-    assert_eq!(
-        succeeds(sandbox.command().env("KERNSCOPE_LOG", "off")).0,
-        ""
-    );
+    for mut command in [sandbox.command(), sandbox.mocked()] {
+        for end in ["DROP", "FORGET"] {
+            let log = succeeds(command.env(end, "1").env("KERNSCOPE_LOG", "off")).0;
+            assert!(log.lines().all(|line| line.starts_with("mock: ")), "{log}");
+            succeeds(command.env_remove("KERNSCOPE_LOG"))
+                .has(" 50 ")
+                .lacks("warning")
+                .lacks("no device time");
+        }
+    }
 }

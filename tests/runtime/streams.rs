@@ -56,7 +56,8 @@ fn conflicting_work_runs_in_the_programs_order() {
 
 #[test]
 fn a_buffer_dropped_while_another_stream_uses_it_is_still_read() {
-    on_both(|device| {
+    let sandbox = Sandbox::new(|| {
+        let device = Device::open()?;
         let stream = device.new_stream()?;
         let mut r = stream.zeros(LEN)?;
         for value in 1..=4 {
@@ -70,6 +71,10 @@ fn a_buffer_dropped_while_another_stream_uses_it_is_still_read() {
         assert_eq!(r.to_vec()?, vec![10; LEN]);
         Ok(())
     });
+    succeeds(&mut sandbox.command());
+    for pools in ["0", "1"] {
+        succeeds(sandbox.mocked().env("MOCK_POOLS", pools));
+    }
 }
 
 #[test]
