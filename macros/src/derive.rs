@@ -134,18 +134,12 @@ pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
             true => quote!(#plain, for<'__a> (): __ks::Zeroable),
             false => quote!(#plain, #(for<'__a> #types: __ks::Zeroable,)*),
         };
-        impls.extend(implement(
-            quote!(unsafe),
-            quote!(Storable),
-            storable,
-            quote!(),
-        ));
-        impls.extend(implement(
-            quote!(unsafe),
-            quote!(Zeroable),
-            zeroable,
-            quote!(),
-        ));
+        for (name, bounds) in [(quote!(Storable), storable), (quote!(Zeroable), zeroable)] {
+            let seal = quote!(
+                const ONLY_THE_DERIVE_IMPLEMENTS_THIS: () = ();
+            );
+            impls.extend(implement(quote!(unsafe), name, bounds, seal));
+        }
     }
     let (runtime, allow) = (runtime(), allow_lints());
     Ok(quote!(#allow const _: () = { use #runtime::__private as __ks; #impls };))

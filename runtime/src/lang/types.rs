@@ -53,7 +53,7 @@ pub trait DeviceType: Sized {
 /// A type that buffers, shared memory and kernel arguments can hold: a number, a `bool`, a
 /// fieldless enum, or an array or `#[repr(C)]` struct of such.
 ///
-/// `#[derive(DeviceType)]` implements it where it holds.
+/// Only `#[derive(DeviceType)]` implements it, where it holds.
 ///
 /// ```
 /// use kernscope::prelude::*;
@@ -76,6 +76,9 @@ pub trait DeviceType: Sized {
 )]
 pub unsafe trait Storable: DeviceType + Copy + Send + Sync + 'static {
     #[doc(hidden)]
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: ();
+
+    #[doc(hidden)]
     fn __stored() -> Ty {
         Self::__ty()
     }
@@ -83,7 +86,15 @@ pub unsafe trait Storable: DeviceType + Copy + Send + Sync + 'static {
 
 /// A [`Storable`] type for which all-zero bytes are a value.
 ///
-/// `#[derive(DeviceType)]` implements it where it holds: an enum needs a variant that is 0.
+/// Only `#[derive(DeviceType)]` implements it, where it holds: an enum needs a variant that is 0.
+///
+/// ```
+/// use kernscope::prelude::*;
+///
+/// fn zeros_like<T: Zeroable>(x: &Buffer<T>) -> kernscope::Result<Buffer<T>> {
+///     x.device().zeros(x.len())
+/// }
+/// ```
 ///
 /// # Safety
 /// All-zero bytes are a valid value of the type.
@@ -91,7 +102,10 @@ pub unsafe trait Storable: DeviceType + Copy + Send + Sync + 'static {
     message = "zero bytes are not a valid `{Self}` in device memory",
     note = "an enum needs a variant whose discriminant is 0, and a struct needs `#[repr(C)]`"
 )]
-pub unsafe trait Zeroable: Storable {}
+pub unsafe trait Zeroable: Storable {
+    #[doc(hidden)]
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: ();
+}
 
 macro_rules! scalars {
     ($($ty:ty: $scalar:ident, $to_bits:expr, $from_bits:expr;)*) => {$(
@@ -110,10 +124,14 @@ macro_rules! scalars {
         }
         // SAFETY: a scalar has C's layout and is written whole.
         #[diagnostic::do_not_recommend]
-        unsafe impl Storable for $ty {}
+        unsafe impl Storable for $ty {
+            const ONLY_THE_DERIVE_IMPLEMENTS_THIS: () = ();
+        }
         // SAFETY: zero is a value of every scalar.
         #[diagnostic::do_not_recommend]
-        unsafe impl Zeroable for $ty {}
+        unsafe impl Zeroable for $ty {
+            const ONLY_THE_DERIVE_IMPLEMENTS_THIS: () = ();
+        }
     )*};
 }
 
@@ -154,10 +172,14 @@ impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
 }
 // SAFETY: an array is its elements, side by side.
 #[diagnostic::do_not_recommend]
-unsafe impl<T: Storable, const N: usize> Storable for [T; N] {}
+unsafe impl<T: Storable, const N: usize> Storable for [T; N] {
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: () = ();
+}
 // SAFETY: as above.
 #[diagnostic::do_not_recommend]
-unsafe impl<T: Zeroable, const N: usize> Zeroable for [T; N] {}
+unsafe impl<T: Zeroable, const N: usize> Zeroable for [T; N] {
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: () = ();
+}
 
 macro_rules! references {
     ($($reference:ty: $ty:expr, $to_data:expr;)*) => {$(

@@ -10,6 +10,7 @@ use crate::lang::ty::{Data, Kind, Layout, Ty};
 use crate::lang::{DeviceType, Number, Storable, Zeroable};
 
 /// Memory that the threads of a block share. It dereferences to an array or a slice.
+#[derive(Debug)]
 pub struct Shared<T: ?Sized>(Box<T>);
 
 impl<T: ?Sized> Deref for Shared<T> {
@@ -134,10 +135,14 @@ impl<T: DeviceType, const N: usize> DeviceType for Padded<T, N> {
 
 // SAFETY: it is a `repr(C)` struct of `T`s.
 #[diagnostic::do_not_recommend]
-unsafe impl<T: Storable, const N: usize> Storable for Padded<T, N> {}
+unsafe impl<T: Storable, const N: usize> Storable for Padded<T, N> {
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: () = ();
+}
 // SAFETY: as above.
 #[diagnostic::do_not_recommend]
-unsafe impl<T: Zeroable, const N: usize> Zeroable for Padded<T, N> {}
+unsafe impl<T: Zeroable, const N: usize> Zeroable for Padded<T, N> {
+    const ONLY_THE_DERIVE_IMPLEMENTS_THIS: () = ();
+}
 
 /// Reads `from[start..start + N]`, 16 bytes an instruction where the address allows it.
 ///
