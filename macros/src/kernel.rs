@@ -30,6 +30,9 @@ pub fn expand(options: TokenStream, tokens: &TokenStream) -> TokenStream {
         let item = without_hints(tokens.clone());
         return quote!(#errors #[allow(dead_code)] #item);
     }
+    if let (Some(instance), []) = (options.instances.first(), &signature.generics[..]) {
+        errors.add(instance, "this kernel isn't generic; remove `instances`");
+    }
     for param in &signature.generics {
         if let GenericParam::Type(syn::TypeParam { ident, .. }) = param {
             signature

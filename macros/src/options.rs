@@ -50,14 +50,14 @@ impl Options {
                 let modes = [("needed", false), ("all", true)];
                 self.keeps_checks = Some(choice(meta, &modes, r#"`checks` is "needed" or "all""#)?);
             }
-            Some("block" | "math" | "checks") => {
-                return Err(meta.error("this option is given twice"));
-            }
-            Some("instances") => {
+            Some("instances") if self.instances.is_empty() => {
                 let list;
                 syn::parenthesized!(list in meta.input);
                 self.instances
                     .extend(Punctuated::<_, Token![,]>::parse_terminated(&list)?);
+            }
+            Some("block" | "math" | "checks" | "instances") => {
+                return Err(meta.error("this option is given twice"));
             }
             _ => {
                 let known = r#"the options are `block = ..`, `math = ".."`, `checks = ".."` and `instances(<..>, ..)`"#;

@@ -112,16 +112,18 @@ fn each_level_adds_to_the_one_before() {
 #[test]
 fn a_wrong_level_is_an_error_that_lists_the_right_ones() {
     let program = program(|| println!("{}", Device::open().unwrap_err()));
-    let outcome = program.run(&[("KERNSCOPE_LOG", "verbose")]);
-    has(
-        &outcome.stdout,
-        &[
-            "KERNSCOPE_LOG",
-            "verbose",
-            "`off`, `summary`, `launches` or `driver`",
-        ],
-    );
-    assert_eq!(outcome.stderr, "");
+    for value in ["verbose", "OFF"] {
+        let outcome = program.run(&[("KERNSCOPE_LOG", value)]);
+        has(
+            &outcome.stdout,
+            &[
+                "KERNSCOPE_LOG",
+                value,
+                "`off`, `summary`, `launches` or `driver`",
+            ],
+        );
+        assert_eq!(outcome.stderr, "");
+    }
 }
 
 #[test]

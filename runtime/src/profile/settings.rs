@@ -13,7 +13,7 @@ use crate::{Error, Result};
 /// ```
 /// kernscope::set_log(kernscope::Log::Off);
 /// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Log {
     /// Nothing. [`report`](crate::report()) and the traces still get everything.
@@ -60,10 +60,7 @@ fn chosen_log() -> Result<Log> {
     let read = || {
         let value = std::env::var_os("KERNSCOPE_LOG").unwrap_or_default();
         let value = value.to_string_lossy();
-        match LEVELS
-            .iter()
-            .find(|(name, _)| value.trim().eq_ignore_ascii_case(name))
-        {
+        match LEVELS.iter().find(|(name, _)| value == *name) {
             Some(&(_, log)) => Ok(log),
             None if value.is_empty() => Ok(Log::default()),
             None => Err(Error::setting(
