@@ -98,7 +98,7 @@ pub enum Error {
 ///     Some(fault.index? - fault.length?)
 /// }
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Fault {
     /// The kernel's name, with its generic arguments.
@@ -202,6 +202,8 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl std::error::Error for Fault {}
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

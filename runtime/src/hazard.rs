@@ -22,7 +22,7 @@ use std::fmt;
 /// assert_eq!(hazard.element.as_deref(), Some("total[0]"));
 /// # kernscope::Result::<()>::Ok(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Hazard {
     /// The kernel's name, with its generic arguments.
@@ -40,7 +40,7 @@ pub struct Hazard {
 }
 
 /// The kinds of [`Hazard`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum HazardKind {
     /// Two threads use an element in no fixed order, one writes it, and not both are atomic.
@@ -52,7 +52,7 @@ pub enum HazardKind {
 }
 
 /// One thread's part in a [`Hazard`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct HazardSite {
     /// The Rust file, as `file!()` gives it.
@@ -87,6 +87,8 @@ impl Hazard {
         }
     }
 }
+
+impl std::error::Error for Hazard {}
 
 impl fmt::Display for Hazard {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -12,3 +12,4 @@ mod printing;
 mod sandbox;
 mod setup;
 mod streams;
+mod traits;

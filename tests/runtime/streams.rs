@@ -4,7 +4,7 @@ use std::thread;
 use std::time::Duration;
 
 use kernscope::prelude::*;
-use kernscope::{Error, Event, Graph, Pinned, Stream, ViewMut};
+use kernscope::{Error, Stream};
 use kernscope_suite::device;
 
 use crate::kernels::{accumulate, fill, row, touch};
@@ -221,8 +221,3 @@ fn occupancy_follows_the_block_and_its_shared_memory() {
         Ok(())
     });
 }
-
-const _: () = {
-    const fn crosses_threads<T: Send + Sync>() {}
-    crosses_threads::<(Stream, Event, Graph, Pinned<u8>, ViewMut<u8>)>();
-};

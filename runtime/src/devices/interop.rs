@@ -96,7 +96,6 @@ pub struct Loan<'a, T> {
 }
 
 /// A [`Loan`] that is also cudarc's `DevicePtrMut`, from [`Stream::lend_mut`].
-#[derive(Debug)]
 pub struct LoanMut<'a, T>(Loan<'a, T>);
 
 impl<T> Drop for Loan<'_, T> {
@@ -110,6 +109,12 @@ impl<T> Drop for Loan<'_, T> {
 impl<T> fmt::Debug for Loan<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Loan").field(&self.ours).finish()
+    }
+}
+
+impl<T> fmt::Debug for LoanMut<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("LoanMut").field(&self.0.ours).finish()
     }
 }
 

@@ -79,7 +79,7 @@ pub struct Account {
 }
 
 /// What limits a run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Verdict {
     /// No kernel was launched.
@@ -197,7 +197,7 @@ pub struct KernelRow {
 }
 
 /// The geometry of a launch. `Display` gives blocks by threads, as in `256x128`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Shape {
     /// Blocks in x, y and z.
@@ -231,7 +231,7 @@ pub struct FirstCall {
 }
 
 /// Where a kernel's machine code came from.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Code {
     /// The compiler.
@@ -257,7 +257,7 @@ pub struct Occupancy {
 }
 
 /// What limits [`Occupancy`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Limiter {
     /// The registers that each thread needs.
@@ -283,7 +283,7 @@ pub struct CopyRow {
 }
 
 /// The direction of a copy.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Direction {
     /// From the host to a device.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use kernscope_macros::{DeviceType, intrinsic};
 
 /// A position or a size, on three axes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, DeviceType)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, DeviceType)]
 pub struct Dim3 {
     /// The axis along which neighbouring threads lie.
     pub x: usize,
