@@ -4,15 +4,16 @@ pub mod editions;
 mod panics;
 pub mod programs;
 mod random;
+mod tools;
 
 use std::env;
-use std::io::{self, Write};
 use std::sync::Once;
 
 use kernscope::{Arguments, Cache, Device, Error, IntoGrid, Launch, Result};
 
 pub use panics::{Panic, catch_panic};
 pub use random::Random;
+pub use tools::Tool;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/language.md")]
@@ -32,7 +33,7 @@ pub fn device() -> Device {
 /// Compiles `launch` to a cubin for `sm_90`, unless the suite is on a GPU, whose launch does that.
 ///
 /// # Panics
-/// If it doesn't compile, or if NVRTC is missing and [`skip`] forbids that.
+/// If it doesn't compile, or if NVRTC is missing and [required](Tool::is_required).
 pub fn compiles(launch: &Launch<impl Arguments>) {
     if let Err(error) = try_compile(launch) {
         panic!("{error}");
@@ -47,23 +48,6 @@ pub fn run(launch: Launch<impl Arguments>, grid: impl IntoGrid) -> Result<()> {
     device.synchronize()
 }
 
-/// Says once, past the test harness's capture, that checks which need NVRTC did not run.
-///
-/// # Panics
-/// With `KERNSCOPE_DEVICE=gpu` or `KERNSCOPE_TEST_NVRTC=required`, where nothing may be skipped.
-pub fn skip(missing: &Error) {
-    let is = |name, prefix| env::var(name).is_ok_and(|value| value.starts_with(prefix));
-    let required = is("KERNSCOPE_DEVICE", "gpu") || is("KERNSCOPE_TEST_NVRTC", "required");
-    assert!(!required, "{missing}");
-    static SAID: Once = Once::new();
-    SAID.call_once(|| {
-        let _ = writeln!(
-            io::stderr(),
-            "\nNOT RUN: compiling the kernels for a GPU. {missing}\n"
-        );
-    });
-}
-
 fn try_compile(launch: &Launch<impl Arguments>) -> Result<()> {
     let includes = |source: String| source.lines().any(|line| line.starts_with("#include"));
     assert!(
@@ -75,7 +59,7 @@ fn try_compile(launch: &Launch<impl Arguments>) -> Result<()> {
     }
     match launch.compile("sm_90") {
         Ok(cubin) => assert!(cubin.bytes().starts_with(b"\x7fELF")),
-        Err(missing @ Error::Unavailable { .. }) => skip(&missing),
+        Err(missing @ Error::Unavailable { .. }) => Tool::Nvrtc.skip(missing),
         Err(error) => return Err(error),
     }
     Ok(())

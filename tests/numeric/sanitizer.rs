@@ -4,7 +4,7 @@ use std::env;
 use std::process::Command;
 
 use kernscope::prelude::*;
-use kernscope_suite::device;
+use kernscope_suite::{Tool, device};
 
 #[kernel]
 fn wrap_a_pointer(r: &mut [u8], x: &[u8], index: usize) {
@@ -14,8 +14,8 @@ fn wrap_a_pointer(r: &mut [u8], x: &[u8], index: usize) {
 
 #[test]
 fn the_sanitizer_is_on_where_it_is_required() {
-    if env::var_os("KERNSCOPE_TEST_SANITIZER").is_none() || device().is_gpu() {
-        return;
+    if !Tool::Sanitizer.is_required() {
+        return Tool::Sanitizer.skip("`scripts/test` turns it on.");
     }
     if env::var_os("KERNSCOPE_TEST_CHILD").is_some() {
         let (mut r, x) = (device().zeros(1).unwrap(), device().zeros(1).unwrap());
@@ -24,6 +24,7 @@ fn the_sanitizer_is_on_where_it_is_required() {
     }
     let mut child = Command::new(env::current_exe().unwrap());
     child.arg("sanitizer::").env("KERNSCOPE_TEST_CHILD", "1");
+    child.env("KERNSCOPE_DEVICE", "cpu");
     let output = child.output().unwrap();
     let said = String::from_utf8_lossy(&output.stderr);
     assert!(!output.status.success(), "{said}");

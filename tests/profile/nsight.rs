@@ -3,7 +3,9 @@
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
+use kernscope::Error;
 use kernscope::prelude::*;
+use kernscope_suite::Tool;
 
 use crate::child::{Outcome, has, program};
 use crate::kernels::{bump, bumps};
@@ -135,11 +137,12 @@ fn a_dump_holds_what_the_compiler_got_and_made_even_with_a_warm_cache() {
         let launch = bump(&mut counts);
         match launch.compile("sm_90") {
             Ok(_) => print!("{}", launch.cuda_source().unwrap()),
-            Err(missing) => kernscope_suite::skip(&missing),
+            Err(missing @ Error::Unavailable { .. }) => eprintln!("missing: {missing}"),
+            Err(error) => panic!("{error}"),
         }
     });
     program.run(&[]);
-    let source = program.run(&[("KERNSCOPE_DUMP", "dump/here")]).stdout;
+    let outcome = program.run(&[("KERNSCOPE_DUMP", "dump/here")]);
     let dumped = |ending: &str| {
         let files = std::fs::read_dir(program.path("dump/here"))
             .unwrap()
@@ -151,8 +154,10 @@ fn a_dump_holds_what_the_compiler_got_and_made_even_with_a_warm_cache() {
         })
     };
     assert!(dumped("c").or(dumped("cu")).unwrap().contains("kernels.rs"));
-    if !source.is_empty() {
-        assert_eq!(dumped("cu").unwrap(), source);
+    if outcome.stdout.is_empty() {
+        Tool::Nvrtc.skip(outcome.line_with("missing: "));
+    } else {
+        assert_eq!(dumped("cu").unwrap(), outcome.stdout);
         has(&dumped("ptx").unwrap(), &[".entry", "bump", "kernels.rs"]);
         assert!(dumped("cubin").unwrap().starts_with("\x7fELF"));
     }

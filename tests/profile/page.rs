@@ -2,6 +2,8 @@
 
 use std::process::Command;
 
+use kernscope_suite::Tool;
+
 use crate::child::{Program, has, program};
 use crate::trace::busy_program;
 
@@ -49,7 +51,7 @@ fn in_browser(program: &Program, page: &str) -> Option<String> {
 }
 
 #[test]
-fn the_page_stands_alone_zooms_and_keeps_names_as_text() {
+fn the_page_stands_alone() {
     let program = program(busy_program);
     program.run(&[("KERNSCOPE_TRACE", "run.html")]);
     let page = program.read("run.html");
@@ -64,17 +66,18 @@ fn the_page_stands_alone_zooms_and_keeps_names_as_text() {
             "<table>",
         ],
     );
+}
 
+#[test]
+fn in_a_browser_the_page_zooms_and_keeps_names_as_text() {
+    let program = program(busy_program);
+    program.run(&[("KERNSCOPE_TRACE", "run.html")]);
+    let page = program.read("run.html");
     let Some(seen) = in_browser(
         &program,
         &format!("{page}<script>{}</script>", include_str!("data/drive.js")),
     ) else {
-        assert!(
-            std::env::var_os("KERNSCOPE_TEST_BROWSER").is_none(),
-            "chromium is not on PATH"
-        );
-        let note = b"\nNOT RUN: the HTML page in a browser, since chromium is not on PATH.\n";
-        return std::io::Write::write_all(&mut std::io::stderr(), note).unwrap();
+        return Tool::Browser.skip("Chromium is not on PATH.");
     };
     assert!(seen.starts_with("<!DOCTYPE html>\n<html lang=\"en\">wheel works; drag works; button works; tip bump 1x32"), "{seen}");
     has(

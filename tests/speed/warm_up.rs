@@ -93,7 +93,7 @@ fn the_real_nvrtc_takes_the_shared_programs() {
     });
     let mut r = kernscope_suite::device().zeros(1).unwrap();
     if let Err(missing) = fill(&mut r, 0).compile("sm_90") {
-        return kernscope_suite::skip(&missing);
+        return kernscope_suite::Tool::Nvrtc.skip(missing);
     }
     // The mock driver, and whatever finds the suite's NVRTC.
     let _ = sandbox.mocked();
