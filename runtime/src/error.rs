@@ -5,6 +5,12 @@ use std::fmt;
 use crate::Hazard;
 
 /// The result of a call that can fail with an [`Error`].
+///
+/// ```
+/// fn zeros(len: usize) -> kernscope::Result<kernscope::Buffer<f32>> {
+///     kernscope::Device::open()?.zeros(len)
+/// }
+/// ```
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Any failure of kernscope. Its text names the cause and, where there is one, the remedy.

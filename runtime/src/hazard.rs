@@ -40,6 +40,8 @@ pub struct Hazard {
 }
 
 /// The kinds of [`Hazard`].
+///
+/// See [`Hazard`] for an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum HazardKind {
@@ -52,6 +54,12 @@ pub enum HazardKind {
 }
 
 /// One thread's part in a [`Hazard`].
+///
+/// ```
+/// fn is_between_blocks(hazard: &kernscope::Hazard) -> bool {
+///     hazard.second.as_ref().is_some_and(|second| second.block != hazard.first.block)
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct HazardSite {

@@ -88,6 +88,18 @@ impl Stream {
 /// what was queued during the loan.
 ///
 /// On a stream other than the lender, each use waits for both streams.
+///
+/// ```
+/// use kernscope::{Buffer, Stream};
+///
+/// fn download(
+///     theirs: &std::sync::Arc<cudarc::driver::CudaStream>,
+///     buffer: &Buffer<f32>,
+/// ) -> Result<Vec<f32>, Box<dyn std::error::Error>> {
+///     let stream = Stream::from_cudarc(buffer.device(), theirs)?;
+///     Ok(theirs.clone_dtoh(&stream.lend(buffer)?)?)
+/// }
+/// ```
 pub struct Loan<'a, T> {
     slice: Slice<'a>,
     ours: Stream,
@@ -96,6 +108,8 @@ pub struct Loan<'a, T> {
 }
 
 /// A [`Loan`] that is also cudarc's `DevicePtrMut`, from [`Stream::lend_mut`].
+///
+/// See [`Stream::from_cudarc`] for an example.
 pub struct LoanMut<'a, T>(Loan<'a, T>);
 
 impl<T> Drop for Loan<'_, T> {

@@ -53,6 +53,11 @@ pub struct Report {
 
 /// The host's time by what it was doing. With several threads it is their sum, which may be more
 /// than the wall time.
+///
+/// ```
+/// let account = kernscope::report().account;
+/// println!("{:?} went on getting ready", account.start_up + account.compile);
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Account {
@@ -79,6 +84,13 @@ pub struct Account {
 }
 
 /// What limits a run.
+///
+/// ```
+/// use kernscope::report::Verdict;
+///
+/// let ((), report) = kernscope::profile(|| ());
+/// assert_eq!(report.verdict, Verdict::NoLaunches);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Verdict {
@@ -103,6 +115,12 @@ pub enum Verdict {
 }
 
 /// A device.
+///
+/// ```
+/// for row in kernscope::report().devices {
+///     println!("{} was busy for {:?}", row.name, row.busy);
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct DeviceRow {
@@ -123,6 +141,12 @@ pub struct DeviceRow {
 }
 
 /// The durations of a set of events. All are zero if there were none.
+///
+/// ```
+/// for row in kernscope::report().kernels {
+///     println!("{}: from {:?} to {:?}", row.label, row.time.min, row.time.max);
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Times {
@@ -139,6 +163,12 @@ pub struct Times {
 }
 
 /// How durations are spread, each figure to within 1.6%.
+///
+/// ```
+/// fn has_a_long_tail(row: &kernscope::report::KernelRow) -> bool {
+///     row.steady.is_some_and(|spread| spread.p95 > 2 * spread.median)
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Spread {
@@ -153,6 +183,13 @@ pub struct Spread {
 }
 
 /// The launches of one kernel instance, on one device, in one shape.
+///
+/// ```
+/// let report = kernscope::report();
+/// for row in &report.kernels {
+///     println!("{} ran {} times on {}", row.label, row.calls, report.devices[row.device].label);
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct KernelRow {
@@ -197,6 +234,12 @@ pub struct KernelRow {
 }
 
 /// The geometry of a launch. `Display` gives blocks by threads, as in `256x128`.
+///
+/// ```
+/// fn threads_in_a_block(row: &kernscope::report::KernelRow) -> Option<u32> {
+///     Some(row.shape?.threads.iter().product())
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Shape {
@@ -209,6 +252,12 @@ pub struct Shape {
 }
 
 /// What the first call of a kernel cost.
+///
+/// ```
+/// let kernels = kernscope::report().kernels;
+/// let compiles = kernels.iter().filter_map(|row| Some(row.first_call?.compile));
+/// println!("{:?} in the compiler", compiles.sum::<std::time::Duration>());
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FirstCall {
@@ -231,6 +280,16 @@ pub struct FirstCall {
 }
 
 /// Where a kernel's machine code came from.
+///
+/// ```
+/// use kernscope::report::Code;
+///
+/// for row in kernscope::report().kernels {
+///     if let Some(Code::Compiled { reason, .. }) = row.code {
+///         println!("{} missed the cache: {reason}", row.label);
+///     }
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Code {
@@ -247,6 +306,14 @@ pub enum Code {
 }
 
 /// The most threads that a launch can keep on a multiprocessor: a limit, not a measurement.
+///
+/// ```
+/// use kernscope::report::{KernelRow, Limiter};
+///
+/// fn needs_more_blocks(row: &KernelRow) -> bool {
+///     row.occupancy.is_some_and(|occupancy| occupancy.limiter == Some(Limiter::GridSize))
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Occupancy {
@@ -257,6 +324,8 @@ pub struct Occupancy {
 }
 
 /// What limits [`Occupancy`].
+///
+/// See [`Occupancy`] for an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Limiter {
@@ -271,6 +340,15 @@ pub enum Limiter {
 }
 
 /// The copies in one direction.
+///
+/// ```
+/// use kernscope::report::Direction;
+///
+/// let device = kernscope::Device::open()?;
+/// let (_buffer, report) = kernscope::profile(|| device.upload(&[0u8; 100]));
+/// assert_eq!((report.copies[0].direction, report.copies[0].bytes), (Direction::Upload, 100));
+/// # kernscope::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct CopyRow {
@@ -283,6 +361,8 @@ pub struct CopyRow {
 }
 
 /// The direction of a copy.
+///
+/// See [`CopyRow`] for an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Direction {
@@ -295,6 +375,12 @@ pub enum Direction {
 }
 
 /// The calls of one function of the driver or NVRTC.
+///
+/// ```
+/// for row in kernscope::report().calls {
+///     println!("{}: {} calls, {:?}", row.name, row.time.count, row.time.total);
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct CallRow {
@@ -305,6 +391,13 @@ pub struct CallRow {
 }
 
 /// One of the user's [`range`](crate::range)s, in one place among the others.
+///
+/// ```
+/// drop(kernscope::range("step"));
+/// for row in kernscope::report().ranges {
+///     println!("{}{}: {:?}", "  ".repeat(row.depth), row.name, row.kernel_time);
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RangeRow {
@@ -321,6 +414,13 @@ pub struct RangeRow {
 }
 
 /// One of the user's [`mark`](crate::mark)s.
+///
+/// ```
+/// kernscope::mark("saved");
+/// for row in kernscope::report().marks {
+///     println!("{} was last at {:?}", row.name, row.last);
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MarkRow {

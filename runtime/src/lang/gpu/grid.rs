@@ -6,6 +6,24 @@ use std::ops::Range;
 use kernscope_macros::{DeviceType, intrinsic};
 
 /// A position or a size, on three axes.
+///
+/// ```
+/// use kernscope::prelude::*;
+///
+/// #[kernel]
+/// fn number_threads(r: &mut [usize]) {
+///     let (block, thread): (Dim3, Dim3) = (block_id(), thread_id());
+///     let row = block.y * block_dim().y + thread.y;
+///     let column = block.x * block_dim().x + thread.x;
+///     r[row * grid_dim().x * block_dim().x + column] = 10 * row + column;
+/// }
+///
+/// # kernscope::set_cache(kernscope::Cache::off());
+/// let mut r = Device::open()?.zeros(6)?;
+/// number_threads(&mut r).launch(Grid::new((1, 2), 3))?;
+/// assert_eq!(r.to_vec()?, [0, 1, 2, 10, 11, 12]);
+/// # kernscope::Result::<()>::Ok(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, DeviceType)]
 pub struct Dim3 {
     /// The axis along which neighbouring threads lie.
@@ -40,24 +58,32 @@ pub fn global_id() -> Dim3 {
 }
 
 /// This thread's position in its block: CUDA's `threadIdx`.
+///
+/// See [`Dim3`] for an example.
 #[intrinsic]
 pub fn thread_id() -> Dim3 {
     ORIGIN
 }
 
 /// This block's position in the grid: CUDA's `blockIdx`.
+///
+/// See [`Dim3`] for an example.
 #[intrinsic]
 pub fn block_id() -> Dim3 {
     ORIGIN
 }
 
 /// The threads of a block, on each axis: CUDA's `blockDim`.
+///
+/// See [`Dim3`] for an example.
 #[intrinsic]
 pub fn block_dim() -> Dim3 {
     ONE
 }
 
 /// The blocks of the grid, on each axis: CUDA's `gridDim`.
+///
+/// See [`Dim3`] for an example.
 #[intrinsic]
 pub fn grid_dim() -> Dim3 {
     ONE

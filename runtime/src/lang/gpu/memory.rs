@@ -10,6 +10,8 @@ use crate::lang::ty::{Data, Kind, Layout, Ty};
 use crate::lang::{DeviceType, Number, Storable, Zeroable};
 
 /// Memory that the threads of a block share. It dereferences to an array or a slice.
+///
+/// See [`shared`] and [`dynamic_shared`] for examples.
 #[derive(Debug)]
 pub struct Shared<T: ?Sized>(Box<T>);
 
@@ -74,6 +76,24 @@ pub fn shared<T: Zeroable, const N: usize>() -> Shared<[T; N]> {
 ///
 /// Every call gives the same memory, so split it with `split_at_mut`. It can be larger than 48 KiB.
 /// `T` may hold no `bool` or enum.
+///
+/// ```
+/// use kernscope::prelude::*;
+///
+/// #[kernel]
+/// fn reverse(r: &mut [f32]) {
+///     let (mut tile, t) = (dynamic_shared::<f32>(), thread_id().x);
+///     tile[t] = r[t];
+///     sync_threads();
+///     r[t] = tile[tile.len() - 1 - t];
+/// }
+///
+/// # kernscope::set_cache(kernscope::Cache::off());
+/// let mut r = Device::open()?.upload(&[1.0, 2.0, 3.0])?;
+/// reverse(&mut r).shared_memory(3 * size_of::<f32>()).launch(Grid::new(1, 3))?;
+/// assert_eq!(r.to_vec()?, [3.0, 2.0, 1.0]);
+/// # kernscope::Result::<()>::Ok(())
+/// ```
 #[intrinsic]
 pub fn dynamic_shared<T: Zeroable>() -> Shared<[T]> {
     Shared(Box::new([]))
@@ -167,6 +187,8 @@ pub fn load_vector<T: Number, const N: usize>(from: &[T], start: usize) -> [T; N
 }
 
 /// Writes `to[start..start + N]`, 16 bytes an instruction where the address allows it.
+///
+/// See [`load_vector`] for an example.
 ///
 /// # Panics
 /// If the range is out of bounds. In a kernel that is a fault.
