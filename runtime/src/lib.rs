@@ -24,6 +24,21 @@
 //!
 //! Start at [`macro@kernel`] to write a kernel, [`gpu`] for what it can ask of the GPU, [`Device`] and
 //! [`Launch`] to run it, and [`report()`] for where the time went.
+//!
+//! # Compatibility
+//!
+//! A program that uses only what these pages show keeps working with later releases. So does one
+//! that uses the `KERNSCOPE_` variables, or the command's arguments and exit statuses. This may change:
+//!
+//! - Whatever these pages neither list nor mention, such as hidden items, which are there for the
+//!   macros' output, and the methods of the traits that seal ours.
+//! - The `A` of a kernel's `Launch<A>`. Write `impl Arguments` for it.
+//! - The wording and layout of errors, the log and the tables. Read [`Error`] and [`Report`] as data.
+//! - The generated C, its symbols and parameters, and the files of the cache.
+//!
+//! Only this crate and its derive implement its traits, so they may gain items. The types of two
+//! other crates are part of the API: [`f16`](struct@f16) and [`bf16`] of `half` 2, and the contexts,
+//! streams and slices of `cudarc` 0.19.
 
 #![warn(missing_docs)]
 
@@ -72,7 +87,7 @@ pub use profile::{Log, Range, mark, profile, range, report, set_log, set_trace};
 /// | `math = "fused"` | A multiplication and an addition may be rounded once. |
 /// | `math = "fast"` | Also, a GPU may approximate `f32` division, roots and transcendental functions, and flush subnormals. |
 /// | `checks = "all"` | Keeps even the checks that can't fail. The default is `"needed"`. |
-/// | `instances(<f32, 4>, ..)` | Generic arguments to compile for ahead of the first call. Others still compile when called. |
+/// | `instances(<f32, 4>, ..)` | For a generic kernel, the arguments to compile for ahead of the first call. Others still compile when called. |
 ///
 /// On a `for` loop, `#[unroll]` asks the GPU's compiler to unroll it whole, and `#[unroll(4)]` by a
 /// constant count.
@@ -178,7 +193,7 @@ pub mod prelude {
     pub use crate::{DeviceType, Float, Integer, Number, Storable, Zeroable};
 }
 
-// No part of the public API: from here, rustc's errors name these without a path.
+/// No part of the public API: from here, rustc's errors name these without a path.
 #[doc(hidden)]
 pub use __private::{
     BlockShape, DeviceFunction, DeviceMethod, Operator, Primitive, Shown, Slice, Value, op,
