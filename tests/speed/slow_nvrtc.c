@@ -17,5 +17,5 @@ int nvrtcCreateProgram(char **program, const char *source) {
     usleep(300000);
     busy--;
     if (rejected && strstr(source, rejected)) return 6;
-    return create(program);
+    return create(program, source);
 }
