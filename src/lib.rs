@@ -1,6 +1,7 @@
 //! What the examples, tests and benchmarks of kernscope share.
 
 pub mod editions;
+pub mod indices;
 mod panics;
 pub mod programs;
 mod random;
@@ -41,7 +42,12 @@ pub fn compiles(launch: &Launch<impl Arguments>) {
 }
 
 /// Checks that `launch` [`compiles`], launches it on the suite's [`device`], and waits for it.
-pub fn run(launch: Launch<impl Arguments>, grid: impl IntoGrid) -> Result<()> {
+///
+/// With `KERNSCOPE_TEST_GENERAL` set, it takes the kernel's general version.
+pub fn run(mut launch: Launch<impl Arguments>, grid: impl IntoGrid) -> Result<()> {
+    if env::var_os("KERNSCOPE_TEST_GENERAL").is_some() {
+        launch = launch.general();
+    }
     try_compile(&launch)?;
     let device = device();
     launch.on(&device).launch(grid)?;

@@ -170,14 +170,9 @@ fn the_copies_of_a_loop_do_not_grow_with_its_nesting() {
             }
         }
     }
-    assert_eq!(
-        deep(&mut zeros(1), 1)
-            .cuda_source()
-            .unwrap()
-            .matches("777u")
-            .count(),
-        3
-    );
+    let copies = |source: kernscope::Result<String>| source.unwrap().matches("777u").count();
+    assert_eq!(copies(deep(&mut zeros(1), 1).cuda_source()), 1);
+    assert_eq!(copies(deep(&mut zeros(1), 1).general().cuda_source()), 2);
 }
 
 #[test]
@@ -275,13 +270,30 @@ fn the_hosts_guard_leaves_a_copy_without_index_checks() {
         width: 1,
         height: 1,
     };
-    let source = grid_needed(&mut zeros(1), &zeros(1), image, 0)
-        .cuda_source()
-        .unwrap();
-    let (_, arms) = source.split_once("if (in_bounds) {").unwrap();
-    let (fast, slow) = arms.split_once("\n        } else {").unwrap();
-    assert!(
-        !fast.contains("KS_FAULT") && slow.contains("KS_FAULT"),
-        "{arms}"
-    );
+    let (mut r, x) = (zeros(1), zeros(1));
+    let checks = |source: kernscope::Result<String>| source.unwrap().contains(") KS_FAULT(");
+    assert!(!checks(grid_needed(&mut r, &x, image, 0).cuda_source()));
+    assert!(checks(
+        grid_needed(&mut r, &x, image, 0).general().cuda_source()
+    ));
+}
+
+#[test]
+fn a_loop_whose_bounds_are_data_counts_past_31_bits() {
+    #[kernel]
+    fn sum(r: &mut [usize], x: &[u32], bounds: &[u32]) {
+        let (start, end, mut total) = (bounds[0] as usize, bounds[1] as usize, 0);
+        for i in (start..end).step_by(5) {
+            total += i + x[i - start] as usize;
+        }
+        r[0] = total;
+    }
+    let (mut r, x) = (zeros(1), zeros(20));
+    let source = sum(&mut r, &x, &x).cuda_source().unwrap();
+    assert!(source.contains("for (i32 "), "{source}");
+    for start in (0..30).map(|below| (1 << 31) - below).chain([0, !20]) {
+        let bounds = upload(&[start, start + 17]);
+        kernscope_suite::run(sum(&mut r, &x, &bounds), Grid::new(1, 1)).unwrap();
+        assert_eq!(r.to_vec().unwrap(), [4 * start as usize + 30]);
+    }
 }

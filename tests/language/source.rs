@@ -48,9 +48,11 @@ fn a_loop_and_its_guard() {
         let (row, columns) = (thread_id().x, columns as usize);
         r[row] = (0..columns).map(|k| matrix[row * columns + k]).sum();
     }
+    let (mut r, x) = (zeros(1), zeros(1));
+    assert_snapshot!("row_sum.cu", functions(row_sum(&mut r, &x, 1)));
     assert_snapshot!(
-        "row_sum.cu",
-        functions(row_sum(&mut zeros(1), &zeros(1), 1))
+        "row_sum_general.cu",
+        functions(row_sum(&mut r, &x, 1).general())
     );
 }
 

@@ -326,11 +326,11 @@ fn cache_lists_and_clears_its_own_files_only() {
     program.write("cache/notes.kernel", "mine");
     has(
         &kernscope(&program, "cache", 0).stdout,
-        &["1 entry", "profile::kernels::bump", "min ago"],
+        &["2 entries", "profile::kernels::bump (general)", "min ago"],
     );
     has(
         &kernscope(&program, "cache clear", 0).stdout,
-        &["removed 1 entry"],
+        &["removed 2 entries"],
     );
     assert_eq!(std::fs::read_dir(program.path("cache")).unwrap().count(), 1);
     assert_eq!(program.read("cache/notes.kernel"), "mine");

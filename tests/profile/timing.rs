@@ -100,7 +100,7 @@ fn foreign_work_gets_a_row() {
                 .unwrap()
         });
         let (outer, inner) = (row(&scope, "library"), row(&scope, "spin"));
-        assert!(outer.foreign && outer.shape.is_none() && outer.code.is_none());
+        assert!(outer.is_foreign && outer.shape.is_none() && outer.code.is_none());
         assert!(
             (inner.time.total * 99 / 100..start.elapsed()).contains(&outer.time.total),
             "{scope}"

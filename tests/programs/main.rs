@@ -2,6 +2,7 @@
 
 mod expressions;
 mod generator;
+mod indices;
 mod loops;
 mod places;
 #[allow(dead_code, reason = "the generated crate uses it")]
@@ -18,6 +19,8 @@ use std::process::Command;
 const QUICK_SEEDS: &str = "0..60";
 const PROGRAMS_A_CRATE: usize = 300;
 const PROGRAMS_A_KERNEL: usize = 10;
+/// Every so many seeds also make an index kernel, which is compiled three times.
+const SEEDS_AN_INDEX_KERNEL: usize = 2;
 
 #[test]
 fn random_programs_agree_with_rustc() {
@@ -75,9 +78,24 @@ fn source(seeds: &[u64]) -> String {
              start(batch{index}(seed, r, x, out, i.n, i.m, i.w, i.a, i.f), i)),\n"
         );
     }
+    let mut pairs = String::new();
+    for &seed in seeds.iter().step_by(SEEDS_AN_INDEX_KERNEL) {
+        let launches = ["needed", "all"].map(|checks| {
+            text += &format!(
+                "#[kernel(checks = {checks:?})]\nfn q{seed}_{checks}(r: &mut [usize], x: &[u32], \
+                 chosen: &[usize], n: usize, m: usize, w: usize, d: i32) {{\n{}\n}}\n\n",
+                indices::body(seed)
+            );
+            format!(
+                "|r, i| q{seed}_{checks}(r, &i.x, &i.chosen, i.n, i.m, i.w, i.d).launch(i.grid)"
+            )
+        });
+        pairs += &format!("({seed}, [{}]),\n", launches.join(", "));
+    }
     format!(
         "{text}fn main() -> std::process::ExitCode {{\n\
          use kernscope_suite::programs::{{compare, start}};\n\
+         assert!(kernscope_suite::indices::agree(&[\n{pairs}]));\n\
          compare(&[\n{batches}])\n}}\n"
     )
 }

@@ -159,7 +159,7 @@ fn a_buffer_made_in_a_loop_waits_for_nothing() {
     let sandbox = Sandbox::new(|| {
         let device = Device::open()?;
         let waits = || {
-            let mut calls = kernscope::report().calls.into_iter();
+            let mut calls = kernscope::report().driver_calls.into_iter();
             calls
                 .find(|row| row.name == "cuStreamSynchronize")
                 .map(|row| row.time.count)

@@ -32,6 +32,29 @@ fn every_launch_gets_its_own_stamps_as_the_ring_wraps() {
 }
 
 #[test]
+fn a_kernel_with_a_loop_is_timed_among_those_without() {
+    #[kernel]
+    fn looping(r: &mut [u32], value: u32) {
+        for i in grid_stride(r.len()) {
+            r[i] = value;
+        }
+    }
+    let sandbox = Sandbox::new(|| {
+        let mut r = Device::open()?.zeros(8)?;
+        for n in 0..9000 {
+            match n {
+                0 | 1023 | 2048 | 8999 => looping(&mut r, 1000).launch(8)?,
+                _ => fill(&mut r, 3).launch(8)?,
+            }
+        }
+        let totals = ["looping", "fill"].map(|name| row(name).time.total.as_nanos());
+        assert_eq!(totals, [4 * 1000, 8996 * 3]);
+        Ok(())
+    });
+    succeeds(&mut sandbox.mocked());
+}
+
+#[test]
 fn the_wait_for_a_long_kernel_is_neither_its_launch_nor_the_copy_after_it() {
     let sandbox = Sandbox::new(|| {
         let (mut r, long) = (Device::open()?.zeros(8)?, Duration::from_millis(500));

@@ -13,3 +13,4 @@ mod sandbox;
 mod setup;
 mod streams;
 mod traits;
+mod versions;

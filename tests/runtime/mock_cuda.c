@@ -31,7 +31,7 @@ static int status(void) {
 
 // Streams.
 
-enum kind { NOTHING, FILL, ACCUMULATE, SET, COPY, POISON, WAIT };
+enum kind { NOTHING, LOOPING, FILL, ACCUMULATE, SET, COPY, POISON, WAIT };
 struct point { struct stream *stream; size_t count; };
 struct work {
     enum kind kind;
@@ -58,9 +58,9 @@ static void reach(struct point point) {
         if (w.kind == WAIT) reach(w.after);
         if (w.kind == FILL && getenv("MOCK_SLOW")) usleep(w.value / 1000);
         if (w.column) {
-            // A kernel lasts as many nanoseconds as its `value`.
+            // A kernel lasts as many nanoseconds as its `value`. One with a loop has more lanes.
             w.column[0] = timer;
-            w.column[(1 + timer % 31) * (4096 + 36)] = timer += w.value;
+            w.column[(w.kind == LOOPING ? 32 : 1 + timer % 8) * (4096 + 36)] = timer += w.value;
         }
     }
 }
@@ -203,7 +203,7 @@ int cuMemcpy2DAsync_v2(const struct copy *c, void *s) {
 int cuModuleLoadData(void **module, const char *code) { fprintf(stderr, "mock: got %s\n", code); return status(); }
 
 int cuModuleGetFunction(intptr_t *function, void *module, const char *name) {
-    *function = strstr(name, "fill") ? FILL : strstr(name, "accumulate") ? ACCUMULATE : NOTHING;
+    *function = strstr(name, "fill") ? FILL : strstr(name, "accumulate") ? ACCUMULATE : strstr(name, "looping") ? LOOPING : NOTHING;
     return status();
 }
 

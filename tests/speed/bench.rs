@@ -14,7 +14,7 @@ fn a_benchmark_runs_the_kernel_and_summarises_its_times() {
     let bench = add(&mut r, 1)
         .bytes(8192)
         .bench()
-        .time(Duration::from_millis(5));
+        .duration(Duration::from_millis(5));
     let timing = bench.run(1024).unwrap();
     let times = [
         timing.min,
@@ -38,7 +38,7 @@ fn the_times_are_those_of_the_measured_launches_alone() {
         let timing = fill(&mut r, 500)
             .bytes(1000)
             .bench()
-            .time(Duration::MAX)
+            .duration(Duration::MAX)
             .run(LEN)?;
         assert_eq!([timing.min, timing.max], [Duration::from_nanos(500); 2]);
         assert_eq!(
@@ -58,7 +58,7 @@ fn a_flush_comes_before_each_run() {
         let timing = add(&mut r, 1)
             .bench()
             .flush_l2()
-            .time(Duration::ZERO)
+            .duration(Duration::ZERO)
             .run(256)?;
         assert_eq!((timing.runs, r.to_vec()?[0]), (5, 7));
         Ok(())
@@ -73,7 +73,7 @@ fn a_sweep_prints_the_blocks_that_the_kernel_allows_and_gives_the_fastest() {
         let mut r = Device::open()?.zeros(2048)?;
         let sweep = look_up(&mut r, 1)
             .bench()
-            .time(Duration::ZERO)
+            .duration(Duration::ZERO)
             .sweep(2048)?;
         let least = sweep.timings().iter().map(|timing| timing.median).min();
         assert_eq!(Some(sweep.best().median), least);
@@ -101,7 +101,7 @@ fn what_has_no_time_to_give_is_an_error() {
             .fault()
             .is_some()
     );
-    let bench = reverse(&mut r, 1).bench().time(Duration::ZERO);
+    let bench = reverse(&mut r, 1).bench().duration(Duration::ZERO);
     let message = |error: kernscope::Error| error.to_string();
     assert!(message(bench.run(0).unwrap_err()).contains("no threads"));
     assert!(message(bench.sweep(LEN).unwrap_err()).contains("no blocks to sweep"));

@@ -86,7 +86,7 @@ fn kernels_share_programs_and_the_log_says_that_they_were_ready() {
 fn the_real_nvrtc_takes_the_shared_programs() {
     let sandbox = Sandbox::new(|| {
         warm_up()?.wait()?;
-        let calls = kernscope::report().calls;
+        let calls = kernscope::report().driver_calls;
         let compiles = calls.iter().find(|call| call.name == "nvrtcCompileProgram");
         assert_eq!(compiles.unwrap().time.count, 3);
         Ok(())
@@ -148,9 +148,9 @@ fn a_cache_filled_without_a_gpu_serves_a_machine_without_nvrtc() {
         }
         false => launch_all(),
     });
-    // The driver would fail if it were started.
+    // The driver would fail if it were started. Each kernel has two versions.
     succeeds(sandbox.mocked().env("FILL", "1").env("MOCK_INIT", "999"))
-        .times(16, "mock: compiling");
+        .times(32, "mock: compiling");
     for sm in ["80", "90"] {
         succeeds(sandbox.mocked().env("MOCK_SM", sm))
             .times(8, "[disk")

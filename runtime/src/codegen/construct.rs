@@ -230,6 +230,14 @@ impl Expr {
         Expr::new(ty, Node::Binary(op, self.clone(), other.clone()))
     }
 
+    /// Arithmetic on `i32`s that is known not to overflow.
+    pub fn exact(&self, op: BinaryOp, other: &Expr) -> Expr {
+        Expr::new(
+            self.ty.clone(),
+            Node::Exact(op, self.clone(), other.clone()),
+        )
+    }
+
     pub fn unary(&self, op: UnaryOp) -> Expr {
         use BinaryOp::*;
         match (op, &*self.node) {

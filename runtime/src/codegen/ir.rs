@@ -25,6 +25,19 @@ pub struct Module {
 }
 
 impl Module {
+    pub fn kernel(&self) -> &Function {
+        &self.functions[self.functions.len() - 1]
+    }
+
+    pub fn kernel_mut(&mut self) -> &mut Function {
+        let last = self.functions.len() - 1;
+        &mut self.functions[last]
+    }
+
+    pub fn variable(&self, var: Var) -> Expr {
+        Expr::new(self.vars[var.id].1.clone(), Node::Var(var))
+    }
+
     pub fn new_var(&mut self, name: &str, ty: Ty, class: Class) -> Expr {
         self.vars.push((name.to_owned(), ty.clone()));
         Expr::new(
@@ -99,7 +112,7 @@ pub struct Counter {
     pub var: Var,
     pub start: Expr,
     pub end: Expr,
-    /// A `u64` that isn't zero. Without it the step is one.
+    /// A `u64` that isn't zero, or an `i32` once narrowed. Without it the step is one.
     pub step: Option<Expr>,
     /// Whether adding the step may pass the type's greatest value.
     pub may_wrap: bool,
@@ -157,6 +170,8 @@ pub enum Node {
     Unary(UnaryOp, Expr),
     /// It wraps. A division has been checked, and a shift's count is a masked `u32`.
     Binary(BinaryOp, Expr, Expr),
+    /// A sum, difference or product of `i32`s that is known to fit.
+    Exact(BinaryOp, Expr, Expr),
     Cast(Expr),
     /// Evaluates only the operand that it gives.
     Select(Expr, Expr, Expr),
@@ -254,7 +269,9 @@ impl Expr {
             Field(a, _) | Deref(a) | Unsized(a) | Address(a) | Unary(_, a) | Cast(a) | Pin(a) => {
                 ([Some(a), None, None], &[])
             }
-            Element(a, b) | Offset(a, b) | Binary(_, a, b) => ([Some(a), Some(b), None], &[]),
+            Element(a, b) | Offset(a, b) | Binary(_, a, b) | Exact(_, a, b) => {
+                ([Some(a), Some(b), None], &[])
+            }
             Select(a, b, c) => ([Some(a), Some(b), Some(c)], &[]),
         };
         few.into_iter().flatten().chain(many)
@@ -270,7 +287,9 @@ impl Expr {
             Field(a, _) | Deref(a) | Unsized(a) | Address(a) | Unary(_, a) | Cast(a) | Pin(a) => {
                 *a = f(a)
             }
-            Element(a, b) | Offset(a, b) | Binary(_, a, b) => (*a, *b) = (f(a), f(b)),
+            Element(a, b) | Offset(a, b) | Binary(_, a, b) | Exact(_, a, b) => {
+                (*a, *b) = (f(a), f(b))
+            }
             Select(a, b, c) => (*a, *b, *c) = (f(a), f(b), f(c)),
         }
         Expr::new(self.ty.clone(), node)
@@ -331,6 +350,25 @@ impl Stmt {
             }
         }
     }
+
+    /// Replaces each of [`Self::exprs`].
+    pub fn map(&mut self, mut f: impl FnMut(&Expr) -> Expr) {
+        let replace = |expr: &mut Expr| *expr = f(expr);
+        match self {
+            Stmt::Let(_, value) | Stmt::Return(value) => value.iter_mut().for_each(replace),
+            Stmt::Assign(place, value) => [place, value].into_iter().for_each(replace),
+            Stmt::If(test, ..) | Stmt::Guarded(test, ..) | Stmt::Assume(test) => *test = f(test),
+            Stmt::For(counter, _) => [&mut counter.start, &mut counter.end]
+                .into_iter()
+                .chain(&mut counter.step)
+                .for_each(replace),
+            Stmt::Check(ok, _, words) => std::iter::once(ok).chain(words).for_each(replace),
+            Stmt::Print(_, list) | Stmt::Call(_, _, list) => list.iter_mut().for_each(replace),
+            Stmt::Ptx(_, _, outputs, inputs) => outputs.iter_mut().chain(inputs).for_each(replace),
+            Stmt::At(_) | Stmt::Block(..) | Stmt::Loop(..) | Stmt::Break(_) | Stmt::Continue(_) => {
+            }
+        }
+    }
 }
 
 /// Calls `f` on each statement, outer before inner.
@@ -357,10 +395,15 @@ pub fn any(block: &[Stmt], test: &impl Fn(&Stmt) -> bool) -> bool {
 
 /// The mutable variables whose address is taken.
 pub fn borrowed(block: &[Stmt]) -> HashSet<Var> {
+    addressed(block, Class::Mutable)
+}
+
+/// The variables of one class whose address is taken.
+pub fn addressed(block: &[Stmt], class: Class) -> HashSet<Var> {
     let mut found = HashSet::new();
     let mut note = |part: &Expr| {
         if let Node::Address(place) = &*part.node {
-            found.extend(place.root().var().filter(|var| var.class == Class::Mutable));
+            found.extend(place.root().var().filter(|var| var.class == class));
         }
     };
     walk(block, &mut |stmt| {

@@ -7,20 +7,24 @@ pub mod abi;
 pub mod arrays;
 mod checks;
 mod construct;
+mod entry;
 mod ir;
 mod layout;
 mod lower;
+mod narrow;
 mod pin;
 mod print;
 mod program;
 mod site;
 mod uniform;
+mod versions;
 pub mod watch;
 
 pub use crate::lang::Math;
 pub use print::prepare;
 pub use program::{Program, Refusal, Target};
 pub use site::Location;
+pub use versions::Versions;
 
 use crate::lang::Definition;
 
@@ -30,17 +34,12 @@ const SHALLOW: usize = 48;
 const DEEP: usize = 4096;
 
 /// Translates a kernel, with everything that it calls.
-pub fn translate(kernel: Definition) -> Result<Program, Refusal> {
+pub fn translate(kernel: Definition) -> Result<Versions, Refusal> {
     let kernel = std::sync::Arc::new(kernel);
     let attempt = |depth| {
         let mut module = lower::lower(&kernel, depth)?;
         pin::pin_loads(&mut module);
-        let guard = if kernel.keeps_checks {
-            None
-        } else {
-            checks::eliminate(&mut module)
-        };
-        Ok(Program::new(&kernel, module, guard))
+        Ok(Versions::new(&kernel, module))
     };
     attempt(SHALLOW).or_else(|refusal: Refusal| {
         if !refusal.message.starts_with(lower::TOO_DEEP) {

@@ -3,10 +3,9 @@
 use std::sync::{Arc, OnceLock};
 
 use super::abi::FaultRecord;
-use super::checks::EntryGuard;
 use super::ir::{self, Callee, Class, Module, Stmt};
 use super::layout::layout;
-use super::print::{Text, short_type_name};
+use super::print::{Stamps, Text, short_type_name};
 use super::site::{Location, Message};
 use super::watch::{self, Watch};
 use crate::lang::{Definition, Math};
@@ -39,7 +38,7 @@ pub struct Failure {
     pub bounds: Option<(u64, u64)>,
 }
 
-/// One instance of a kernel, translated.
+/// One version of an instance of a kernel, translated.
 pub struct Program {
     /// The generic arguments as Rust writes them, such as `<f32, 4>`, or nothing.
     pub generics: String,
@@ -56,8 +55,8 @@ pub struct Program {
     pub local_bytes: usize,
     /// Whether the kernel prints.
     pub prints: bool,
-    /// If there is one, whether it holds is passed after the kernel's own arguments, as a `bool`.
-    pub guard: Option<EntryGuard>,
+    /// How many rows of the stamp ring it may write its end to.
+    pub stamp_lanes: usize,
     text: Text,
     module: Module,
     watched: OnceLock<(Text, Arc<Watch>)>,
@@ -67,7 +66,8 @@ pub struct Program {
 }
 
 impl Program {
-    pub(super) fn new(kernel: &Definition, module: Module, guard: Option<EntryGuard>) -> Program {
+    /// Its launches are longer than one along at most the first `axes` axes.
+    pub(super) fn new(kernel: &Definition, module: Module, axes: usize) -> Program {
         let generics: Vec<_> = kernel
             .generics
             .iter()
@@ -97,13 +97,12 @@ impl Program {
             });
         }
         // Inline PTX may loop, or wait for other threads.
-        let text = Text::new(
-            &module,
-            kernel.math,
-            cooperative,
-            cooperative || ptx.is_some(),
-            loops || ptx.is_some(),
-        );
+        let stamps = Stamps {
+            may_wait: cooperative || ptx.is_some(),
+            may_loop: loops || ptx.is_some(),
+            axes,
+        };
+        let text = Text::new(&module, kernel.math, cooperative, stamps);
         Program {
             generics: if generics.is_empty() {
                 String::new()
@@ -118,7 +117,7 @@ impl Program {
             // The C compiler makes copies of its own, for arguments and results.
             local_bytes: local_bytes.saturating_mul(3),
             prints,
-            guard,
+            stamp_lanes: stamps.lanes(),
             text,
             loop_checks: super::checks::in_loops(&module).into_iter().collect(),
             module,
@@ -148,7 +147,7 @@ impl Program {
         let rewrite = || {
             let mut module = self.module.clone();
             let watch = watch::instrument(&mut module);
-            let text = Text::new(&module, self.math, self.cooperative, true, true);
+            let text = Text::new(&module, self.math, self.cooperative, self.text.stamps);
             (text, Arc::new(watch))
         };
         self.watched

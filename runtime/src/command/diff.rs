@@ -18,7 +18,7 @@ pub fn diff(old: &Path, new: &Path, threshold: f64, colour: bool) -> Result<Answ
     let (old, new) = (Profile::read(old)?, Profile::read(new)?);
     if let Some(cut) = [&old, &new]
         .into_iter()
-        .find(|profile| !profile.report.complete)
+        .find(|profile| !profile.report.is_complete)
     {
         return Err(format!(
             "{} is incomplete, so kernels may be missing from it; `kernscope report` reads it",

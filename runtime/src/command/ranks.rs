@@ -30,7 +30,8 @@ pub fn compare(ranks: &[Profile], style: Style) -> String {
 
     let mut notes = BTreeMap::<_, Vec<_>>::new();
     for (index, Profile { report, .. }) in ranks.iter().enumerate() {
-        let incomplete = (!report.complete).then(|| "incomplete: the log stops early.".to_string());
+        let incomplete =
+            (!report.is_complete).then(|| "incomplete: the log stops early.".to_string());
         let faults = (report.faults > 0).then(|| "note: a launch faulted.".to_string());
         let warnings = report
             .warnings

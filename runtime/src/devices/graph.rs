@@ -1,6 +1,5 @@
 //! Recording a thread's launches, and replaying them as one.
 
-use std::alloc::Layout;
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
@@ -219,8 +218,6 @@ pub unsafe fn record_launch<A: List>(queue: &Device, arguments: &A, call: Call) 
     let (mut offsets, mut end) = (Vec::new(), 0usize);
     let mut layouts = Vec::new();
     A::layouts(&mut |layout| layouts.push(layout));
-    // What lies between the kernel's own arguments and the device's is flags.
-    layouts.resize(call.arguments.len() - 1, Layout::new::<bool>());
     for layout in &layouts {
         end = end.next_multiple_of(layout.align());
         offsets.push(end);

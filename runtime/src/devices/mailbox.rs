@@ -113,7 +113,7 @@ impl Mailbox {
         let kernel = Translated::tagged(record.tag).ok_or_else(|| {
             Error::unavailable("a kernel's unchecked write has damaged the device's fault record")
         })?;
-        let failure = kernel.program.failure(&record);
+        let failure = kernel.usual().failure(&record);
         let fault = Fault {
             kernel: kernel.name.clone(),
             file: failure.location.file,
@@ -157,7 +157,7 @@ impl Mailbox {
             && let Some(kernel) = Translated::tagged(*tag)
             && let Some((line, tail)) = tail.split_at_checked(*count as usize)
         {
-            text += &kernel.program.printed(*site, line);
+            text += &kernel.usual().printed(*site, line);
             rest = tail;
         }
         // A closed stdout is no failure of the device.

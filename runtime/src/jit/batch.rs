@@ -7,8 +7,9 @@ use super::{Binary, Compiler, Job, Machine, Request, dump, nvrtc};
 use crate::Result;
 use crate::profile::Phases;
 
-/// More kernels would save little, and slow each one's load from the cache.
-const MOST_KERNELS: usize = 4;
+/// Programs on several threads take turns in part of NVRTC, so few are best. More kernels than this
+/// in each would leave cores idle, and slow each one's load from the cache.
+const MOST_KERNELS: usize = 8;
 /// Past this much source, NVRTC's start no longer counts, and another core is of more use.
 const MOST_BYTES: usize = 48 << 10;
 

@@ -42,7 +42,7 @@ impl Slot {
         Self {
             cache: settings::cache(),
             key: hash(&[entry::FORMAT, &machine, &options, request.source]),
-            kernel: hash(&[request.module, request.name]).to_hex()[..16].to_owned(),
+            kernel: hash(&[&request.path()]).to_hex()[..16].to_owned(),
             options: hash(&[&options]).to_hex()[..8].to_owned(),
             machine,
         }
@@ -86,7 +86,7 @@ impl Slot {
         let Place::Folder(folder) = &self.cache.place else {
             return;
         };
-        let kernel = format!("{}::{}", request.module, request.name);
+        let kernel = request.path();
         match self.store(folder, &entry::encode(&self.key, compiler, &kernel, binary)) {
             Ok(()) => self.trim(folder),
             Err(error) => {

@@ -18,7 +18,7 @@ pub fn write(request: &Request, ending: &str, content: &[u8]) {
     let Some(folder) = settings::dump() else {
         return;
     };
-    let path = format!("{}::{}", request.module, request.name);
+    let path = request.path();
     let words = path
         .split(|c: char| !c.is_alphanumeric() && c != '_')
         .filter(|word| !word.is_empty());

@@ -26,6 +26,8 @@ pub struct Request<'a> {
     /// The kernel's module, and its name with its generic arguments.
     pub module: &'a str,
     pub name: &'a str,
+    /// Whether this is the kernel's general version, which the cache keeps apart.
+    pub is_general: bool,
     pub source: &'a str,
     pub math: Math,
     pub machine: Machine,
@@ -164,6 +166,12 @@ impl Job {
 }
 
 impl Request<'_> {
+    /// What a person finds it under, in the cache and in a dump.
+    fn path(&self) -> String {
+        let version = if self.is_general { " (general)" } else { "" };
+        format!("{}::{}{version}", self.module, self.name)
+    }
+
     fn failed(&self, message: String) -> Error {
         Error::Compile {
             kernel: self.name.to_owned(),

@@ -76,7 +76,7 @@ impl<A: Arguments> Bench<A> {
 
     /// Measures each grid for about this long, after a quarter as long to warm up. The default is
     /// 100 ms. There are always from 5 to 10,000 measured runs.
-    pub fn time(self, time: Duration) -> Self {
+    pub fn duration(self, time: Duration) -> Self {
         Self { time, ..self }
     }
 
@@ -86,7 +86,7 @@ impl<A: Arguments> Bench<A> {
     /// Those of a launch, and a fault. A grid with no threads can't be measured, nor can a GPU
     /// kernel while stamps are off.
     pub fn run(&self, grid: impl IntoGrid) -> Result<Timing> {
-        let block = self.launch.instance.0.translated()?.program.block;
+        let block = self.launch.instance.0.translated()?.usual().block;
         let grid = grid.cover(block.map(|block| block.map(|n| n as usize)));
         self.measure(grid, self.scratch()?.as_mut())
     }
@@ -98,13 +98,14 @@ impl<A: Arguments> Bench<A> {
     pub fn sweep(&self, extent: impl Extent) -> Result<Sweep> {
         refuse_fork()?;
         let kernel = self.launch.instance.0.translated()?;
-        if kernel.program.block.is_some() {
+        if kernel.usual().block.is_some() {
             return Err(self.refusal(
                 "`#[kernel(block = ..)]` leaves no blocks to sweep; use `sweep_grids` to try \
                  numbers of blocks, or `run` on each instance of a generic block",
             ));
         }
-        let most = kernel.loaded(self.launch.device()?)?.function.max_threads as usize;
+        let loaded = kernel.loaded(self.launch.device()?, self.launch.version())?;
+        let most = loaded.function.max_threads as usize;
         let [x, y, z] = extent.size();
         let blocks = BLOCKS[if z > 1 { 2 } else { usize::from(y > 1) }].iter();
         let grids = blocks.map(|&block| (x, y, z).cover(Some(block)));
@@ -176,7 +177,8 @@ impl<A: Arguments> Bench<A> {
         let runs = self.time.div_duration_f64(start.elapsed()) * made as f64;
         let runs = (runs as usize).clamp(FEWEST_RUNS, MOST_RUNS);
 
-        let kernel = launch.instance.0.translated()?.loaded(device)?.probe.id();
+        let kernel = launch.instance.0.translated()?.id_on(device);
+        let kernel = kernel.ok_or_else(|| self.refusal("it has not been launched"))?;
         let (outcome, launches) = profile::launches_of(kernel, || repeat(runs));
         outcome?;
         let times = launches

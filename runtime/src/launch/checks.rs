@@ -5,7 +5,7 @@ use std::fmt;
 use super::{Arguments, Launch};
 use crate::Result;
 
-/// A check that a kernel makes on each turn of a loop.
+/// A check that a kernel makes on each turn of a loop, from [`Launch::checks_in_loops`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LoopCheck {
@@ -15,8 +15,8 @@ pub struct LoopCheck {
     pub line: u32,
     /// The column, from 1.
     pub column: u32,
-    /// The fault that it would report, with `_` for each number.
-    pub fault: String,
+    /// The message of the fault that it would report, with `_` for each number.
+    pub message: String,
 }
 
 impl fmt::Display for LoopCheck {
@@ -24,7 +24,7 @@ impl fmt::Display for LoopCheck {
         write!(
             f,
             "{}:{}:{}: {}",
-            self.file, self.line, self.column, self.fault
+            self.file, self.line, self.column, self.message
         )
     }
 }
@@ -49,12 +49,12 @@ impl<A: Arguments> Launch<A> {
     /// # kernscope::Result::<()>::Ok(())
     /// ```
     pub fn checks_in_loops(&self) -> Result<Vec<LoopCheck>> {
-        let sites = self.instance.0.translated()?.program.checks_in_loops();
-        let check = |(at, fault): (crate::codegen::Location, String)| LoopCheck {
+        let sites = self.instance.0.translated()?.usual().checks_in_loops();
+        let check = |(at, message): (crate::codegen::Location, String)| LoopCheck {
             file: at.file,
             line: at.line,
             column: at.column,
-            fault,
+            message,
         };
         Ok(sites.map(check).collect())
     }

@@ -55,6 +55,7 @@ impl Grid {
         }))
     }
 
+    #[inline]
     pub(super) fn block_threads(self) -> usize {
         self.threads.into_iter().fold(1, usize::saturating_mul)
     }

@@ -8,6 +8,7 @@ mod checks;
 mod cubin;
 mod grid;
 mod kernel;
+mod listed;
 mod occupancy;
 mod stages;
 mod timing;
@@ -23,6 +24,7 @@ pub use checks::LoopCheck;
 pub use cubin::Cubin;
 pub use grid::{Extent, Grid, IntoGrid};
 pub use kernel::{Instance, Kernel, Listed};
+pub(crate) use listed::translate_during;
 pub(crate) use stages::Translated;
 pub use timing::{Sweep, Timing};
 pub use warm_up::{WarmUp, Warmed, fill_cache, warm_up};
@@ -33,6 +35,7 @@ use crate::jit::{Machine, Sm};
 use crate::profile::{Declared, Phases};
 use crate::{Device, Error, Result};
 use arguments::Then;
+use stages::Version;
 
 /// The bytes of arguments that every GPU takes, less our own.
 const MAX_ARGUMENT_BYTES: usize = 4096 - size_of::<LaunchInfo>();
@@ -55,6 +58,7 @@ pub struct Launch<A> {
     device: Option<Device>,
     dynamic_shared: usize,
     declared: Declared,
+    is_general: bool,
 }
 
 /// Pairs an instance with the arguments of its parameters, in order.
@@ -65,6 +69,7 @@ pub fn launch<A: Arguments>(instance: Instance, arguments: A) -> Launch<A> {
         device: None,
         dynamic_shared: 0,
         declared: Declared::default(),
+        is_general: false,
     }
 }
 
@@ -73,7 +78,7 @@ impl<A: Arguments> Launch<A> {
     /// buffer it is that of [`Device::open`].
     pub fn on(self, queue: &impl Queue) -> Self {
         Self {
-            device: Some(queue.device().clone()),
+            device: Some(queue.__handle().clone()),
             ..self
         }
     }
@@ -82,6 +87,33 @@ impl<A: Arguments> Launch<A> {
     pub fn shared_memory(self, bytes: usize) -> Self {
         Self {
             dynamic_shared: bytes,
+            ..self
+        }
+    }
+
+    /// Takes the kernel's general version, here and in [`Self::cuda_source`] and [`Self::compile`].
+    ///
+    /// The host tests each launch's arguments and grid. Where that shows the indices to be in bounds
+    /// and below 2^31, it runs the usual version, which lacks those checks and indexes in 32 bits.
+    /// Any other launch gets the general one, with the same results and faults. Each is compiled when
+    /// it is first needed.
+    ///
+    /// ```
+    /// use kernscope::prelude::*;
+    ///
+    /// #[kernel]
+    /// fn ones(r: &mut [f32]) {
+    ///     r[global_id().x] = 1.0;
+    /// }
+    ///
+    /// let mut r = Device::cpu()?.zeros(256)?;
+    /// assert!(!ones(&mut r).cuda_source()?.contains("KS_FAULT(0"));
+    /// assert!(ones(&mut r).general().cuda_source()?.contains("KS_FAULT(0"));
+    /// # kernscope::Result::<()>::Ok(())
+    /// ```
+    pub fn general(self) -> Self {
+        Self {
+            is_general: true,
             ..self
         }
     }
@@ -118,7 +150,7 @@ impl<A: Arguments> Launch<A> {
             message,
         };
 
-        let block = kernel.program.block.map(|block| block.map(|n| n as usize));
+        let block = kernel.usual().block.map(|block| block.map(|n| n as usize));
         let grid = grid.cover(block);
         let Some(mut shape) = grid.shape(block).map_err(refuse)? else {
             return Ok(());
@@ -131,7 +163,19 @@ impl<A: Arguments> Launch<A> {
             )));
         }
 
-        let stages::Loaded { function, probe } = kernel.loaded(device)?;
+        // After the kernel's own arguments comes the device's.
+        let mut pointers = Then(self.arguments.pointers(), ptr::null::<c_void>());
+        let count = size_of_val(&pointers) / size_of::<*const c_void>();
+        // SAFETY: `pointers` is nothing but pointers.
+        let arguments = unsafe { slice::from_raw_parts_mut((&raw mut pointers).cast(), count) };
+        // SAFETY: the macro pairs each instance with the arguments of its parameters.
+        let doubt = unsafe { (kernel.versions).doubt(arguments, shape.blocks, shape.threads) };
+        let version = doubt.map_or(self.version(), |doubt| Version::General(doubt.reason()));
+        let stages::Loaded {
+            function,
+            program,
+            probe,
+        } = kernel.loaded(device, version)?;
         if grid.block_threads() > function.max_threads as usize {
             return Err(refuse(format!(
                 "a block has {} threads, and the kernel's registers leave room for {}; use a \
@@ -153,36 +197,32 @@ impl<A: Arguments> Launch<A> {
         }
         shape.dynamic_shared = dynamic as u32;
 
-        // After the kernel's own arguments come its guard's outcome, if it has one, and the device's.
-        let mut pointers = Then(self.arguments.pointers(), [ptr::null::<c_void>(); 2]);
-        let own = size_of_val(&pointers) / size_of::<*const c_void>() - 2;
-        let guard = kernel.program.guard.as_ref();
-        let count = own + usize::from(guard.is_some()) + 1;
-        // SAFETY: `pointers` is nothing but pointers. The macro pairs each instance with the
-        // arguments of its parameters, which are borrowed until now and are on this device.
-        unsafe {
-            let arguments = slice::from_raw_parts_mut((&raw mut pointers).cast(), count);
-            if let Some(guard) = guard {
-                let holds = guard.holds(arguments, shape.blocks, shape.threads);
-                arguments[own] = ptr::from_ref(if holds { &true } else { &false }).cast();
-            }
-            let (program, channel) = (&kernel.program, device.channel());
-            device.launch(
-                &self.arguments,
-                Call {
-                    function,
-                    program,
-                    probe,
-                    shape,
-                    declared: self.declared,
-                    arguments,
-                    channel,
-                },
-            )
+        let call = Call {
+            function,
+            program,
+            probe,
+            shape,
+            declared: self.declared,
+            arguments,
+            channel: device.channel(),
+        };
+        // SAFETY: the arguments are the function's, are borrowed until now and are on this device.
+        // If it is the usual version, its guard has passed.
+        unsafe { device.launch(&self.arguments, call) }
+    }
+
+    /// The version that was asked for.
+    #[inline]
+    fn version(&self) -> Version {
+        match self.is_general {
+            true => Version::General("it was asked for"),
+            false => Version::Usual,
         }
     }
 
     /// The CUDA C that NVRTC gets for this kernel. It needs no GPU and no NVRTC.
+    ///
+    /// The checks that the host makes instead of the threads are in that of [`Self::general`].
     pub fn cuda_source(&self) -> Result<String> {
         let any = Machine::Cuda {
             sm: Sm {
@@ -191,7 +231,7 @@ impl<A: Arguments> Launch<A> {
             },
             driver: None,
         };
-        self.instance.0.translated()?.source(any)
+        self.instance.0.translated()?.source(any, self.version())
     }
 
     /// Compiles the kernel for an architecture such as `"sm_90"`, through the cache, where a later
@@ -200,7 +240,8 @@ impl<A: Arguments> Launch<A> {
         refuse_fork()?;
         let (sm, kernel) = (Sm::parse(architecture)?, self.instance.0.translated()?);
         let machine = Machine::Cuda { sm, driver: None };
-        let (binary, _) = kernel.build(machine, &mut Phases::default(), |binary, _| Ok(binary))?;
+        let (version, phases) = (self.version(), &mut Phases::default());
+        let (binary, _) = kernel.build(machine, version, phases, |binary, _| Ok(binary))?;
         if binary.is_ptx {
             return Err(Error::unavailable(format!(
                 "this NVRTC doesn't know {sm}, so it can't make a cubin for it; check the name, or \
@@ -209,7 +250,7 @@ impl<A: Arguments> Launch<A> {
         }
         Ok(Cubin {
             bytes: binary.code,
-            symbol: kernel.program.symbol.clone(),
+            symbol: kernel.usual().symbol.clone(),
         })
     }
 
@@ -270,30 +311,30 @@ mod sealed {
     use crate::Device;
 
     pub trait Queue {
-        fn device(&self) -> &Device;
+        fn __handle(&self) -> &Device;
     }
 
     impl Queue for Device {
-        fn device(&self) -> &Device {
+        fn __handle(&self) -> &Device {
             self
         }
     }
 
     impl Queue for crate::Stream {
-        fn device(&self) -> &Device {
+        fn __handle(&self) -> &Device {
             &self.0
         }
     }
 
     impl<Q: Queue> Queue for &Q {
-        fn device(&self) -> &Device {
-            Q::device(self)
+        fn __handle(&self) -> &Device {
+            Q::__handle(self)
         }
     }
 
     impl<Q: Queue> Queue for std::sync::Arc<Q> {
-        fn device(&self) -> &Device {
-            Q::device(self)
+        fn __handle(&self) -> &Device {
+            Q::__handle(self)
         }
     }
 }

@@ -28,10 +28,10 @@ impl<A: Arguments> Launch<A> {
     pub fn resident_blocks(&self, threads: usize) -> Result<usize> {
         refuse_fork()?;
         let (device, kernel) = (self.device()?, self.instance.0.translated()?);
-        let function = &kernel.loaded(device)?.function;
+        let function = &kernel.loaded(device, self.version())?.function;
         let shared = function.static_shared.saturating_add(self.dynamic_shared);
         let declared = kernel
-            .program
+            .usual()
             .block
             .map(|block| block.iter().product::<u32>() as usize);
         let fits = (1..=function.max_threads.min(1024) as usize).contains(&threads)

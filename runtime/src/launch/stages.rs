@@ -7,11 +7,11 @@ use std::sync::{Mutex, OnceLock};
 use super::Kernel;
 use super::ahead::{Ahead, Ready};
 use super::chain::Chain;
-use crate::codegen::{self, Location, Program, Refusal};
+use crate::codegen::{self, Location, Program, Refusal, Versions};
 use crate::devices::Function;
 use crate::jit::{self, Binary, Machine, Request};
 use crate::lang::Definition;
-use crate::profile::{self, Activity, DeviceId, KernelInfo, Origin, Phases};
+use crate::profile::{self, Activity, DeviceId, KernelId, KernelInfo, Origin, Phases};
 use crate::sync::lock;
 use crate::{Device, Error, Result};
 
@@ -30,23 +30,40 @@ pub struct Translated {
     kernel: &'static Kernel,
     /// The kernel's name with its generic arguments.
     pub name: String,
-    pub program: Program,
+    pub versions: Versions,
     /// The time that translation took, until a first call has accounted for it.
     unreported: AtomicU64,
     devices: Chain<DeviceId, OnDevice>,
     ahead: Chain<Machine, Ahead>,
 }
 
+/// One of a kernel's [`Versions`].
+#[derive(Clone, Copy)]
+pub enum Version {
+    Usual,
+    /// With the reason that it is needed.
+    General(&'static str),
+}
+
 #[derive(Default)]
 struct OnDevice {
+    /// The usual version, and the general one.
+    versions: [Slot; 2],
+    /// Both count as one kernel.
+    probe: OnceLock<profile::Kernel>,
+}
+
+#[derive(Default)]
+struct Slot {
     outcome: OnceLock<Result<Loaded>>,
     loading: Mutex<()>,
 }
 
-/// An instance that is ready on one device.
+/// A version that is ready on one device.
 pub struct Loaded {
     pub function: Function,
-    pub probe: profile::Kernel,
+    pub program: &'static Program,
+    pub probe: &'static profile::Kernel,
 }
 
 impl Stages {
@@ -70,14 +87,20 @@ impl Stages {
             .map_err(Error::clone)
     }
 
+    /// Translates it unless that has been done, in time that no first call is to account for.
+    pub fn translate_ahead(&self) {
+        self.translated
+            .get_or_init(|| self.translate().inspect(|it| _ = it.take_translation()));
+    }
+
     fn translate(&self) -> Result<Translated> {
         let translating = profile::begin(Activity::Translate);
-        let program = codegen::translate((self.describe)())
+        let versions = codegen::translate((self.describe)())
             .map_err(|refusal| refused(self.name(), refusal))?;
         Ok(Translated {
             kernel: self.kernel,
-            name: format!("{}{}", self.name(), program.generics),
-            program,
+            name: format!("{}{}", self.name(), versions.usual.generics),
+            versions,
             unreported: AtomicU64::new(translating.end()),
             devices: Chain::new(),
             ahead: Chain::new(),
@@ -90,8 +113,30 @@ impl Translated {
         lock(&TAGGED).get(&tag).copied()
     }
 
-    pub fn source(&self, machine: Machine) -> Result<String> {
-        self.program
+    /// It has all that the two versions share, such as the block and the places of faults.
+    #[inline]
+    pub fn usual(&self) -> &Program {
+        &self.versions.usual
+    }
+
+    fn program(&self, version: Version) -> &Program {
+        match version {
+            Version::Usual => self.usual(),
+            Version::General(_) => self.versions.general().unwrap_or(self.usual()),
+        }
+    }
+
+    /// Why this is the general version, if it is, and that is not the only one.
+    #[inline]
+    fn reason(&self, version: Version) -> Option<&'static str> {
+        match version {
+            Version::General(reason) if self.versions.has_general() => Some(reason),
+            _ => None,
+        }
+    }
+
+    pub fn source(&self, machine: Machine, version: Version) -> Result<String> {
+        self.program(version)
             .source(machine.target()?)
             .map_err(|refusal| refused(&self.name, refusal))
     }
@@ -100,26 +145,33 @@ impl Translated {
     pub fn build<T>(
         &self,
         machine: Machine,
+        version: Version,
         phases: &mut Phases,
         load: impl FnMut(Binary, &mut Phases) -> Result<T>,
     ) -> Result<(T, Origin)> {
         let printing = profile::begin(Activity::Translate);
-        let source = &self.source(machine)?;
+        let source = &self.source(machine, version)?;
         phases.translate += printing.end();
-        jit::build(&self.request(source, machine), phases, load)
+        jit::build(&self.request(source, machine, version), phases, load)
     }
 
-    pub fn request<'a>(&'a self, source: &'a str, machine: Machine) -> Request<'a> {
-        let (module, name, math) = (self.kernel.module, &*self.name, self.program.math);
+    pub fn request<'a>(
+        &'a self,
+        source: &'a str,
+        machine: Machine,
+        version: Version,
+    ) -> Request<'a> {
         Request {
-            module,
-            name,
+            module: self.kernel.module,
+            name: &self.name,
+            is_general: self.reason(version).is_some(),
             source,
-            math,
+            math: self.usual().math,
             machine,
         }
     }
 
+    /// Where a warm-up leaves the usual version.
     pub fn ahead(&self, machine: Machine) -> &Ahead {
         self.ahead.get_or_insert(machine, Ahead::default)
     }
@@ -130,37 +182,43 @@ impl Translated {
     }
 
     #[inline]
-    pub fn loaded(&'static self, device: &Device) -> Result<&'static Loaded> {
-        let slot = self
-            .devices
-            .get_or_insert(device.facts().id, OnDevice::default);
+    pub fn loaded(&'static self, device: &Device, version: Version) -> Result<&'static Loaded> {
+        let here = self.on(device);
+        let slot = &here.versions[usize::from(self.reason(version).is_some())];
         match slot.outcome.get() {
             Some(Ok(loaded)) => Ok(loaded),
-            _ => self.load_once(slot, device),
+            _ => slot.load_once(|| self.load(device, version, &here.probe)),
         }
     }
 
-    /// A compile error is for good. Any other may be mended, so the next launch tries again.
-    #[cold]
-    fn load_once(
-        &'static self,
-        slot: &'static OnDevice,
-        device: &Device,
-    ) -> Result<&'static Loaded> {
-        let _alone = lock(&slot.loading);
-        let outcome = match slot.outcome.get() {
-            Some(outcome) => outcome,
-            None => match self.load(device) {
-                outcome @ (Ok(_) | Err(Error::Compile { .. })) => {
-                    slot.outcome.get_or_init(|| outcome)
-                }
-                Err(error) => return Err(error),
-            },
-        };
-        outcome.as_ref().map_err(Error::clone)
+    /// What the profile calls it, once either version has been loaded on `device`.
+    pub fn id_on(&self, device: &Device) -> Option<KernelId> {
+        Some(self.on(device).probe.get()?.id())
     }
 
-    fn load(&'static self, device: &Device) -> Result<Loaded> {
+    #[inline]
+    fn on(&self, device: &Device) -> &OnDevice {
+        (self.devices).get_or_insert(device.facts().id, OnDevice::default)
+    }
+
+    /// A machine with no compiler may well have run the usual version, so this needs a word.
+    fn explained(&self, error: Error, general: Option<&str>) -> Error {
+        match (error, general) {
+            (Error::Unavailable { message }, Some(reason)) => Error::unavailable(format!(
+                "this launch of `{}` needs its general version, since {reason}, and the cache \
+                 lacks that (`fill_cache` stores both): {message}",
+                self.name
+            )),
+            (error, _) => error,
+        }
+    }
+
+    fn load(
+        &'static self,
+        device: &Device,
+        version: Version,
+        probe: &'static OnceLock<profile::Kernel>,
+    ) -> Result<Loaded> {
         let (start, translation) = (profile::now(), self.take_translation());
         let mut phases = Phases {
             translate: translation,
@@ -168,13 +226,14 @@ impl Translated {
         };
         let load = |binary: Binary, phases: &mut Phases| {
             let loading = profile::begin(Activity::Load);
-            let function = device.backend().load(&self.program, &binary);
+            let function = device.backend().load(self.program(version), &binary);
             phases.load += loading.end();
             Ok((function?, binary.spill_bytes))
         };
-        let machine = device.facts().machine;
+        let (machine, general) = (device.facts().machine, self.reason(version));
+        let ahead = general.is_none().then(|| self.ahead(machine));
         // What doesn't load is built afresh, which mends it or finds the error to report.
-        let readied = self.ahead(machine).take().and_then(|ready| {
+        let readied = ahead.and_then(Ahead::take).and_then(|ready| {
             let Ready {
                 binary,
                 origin,
@@ -189,15 +248,17 @@ impl Translated {
         });
         let ((function, spill_bytes), origin) = match readied {
             Some(readied) => readied,
-            None => self.build(machine, &mut phases, load)?,
+            None => (self.build(machine, version, &mut phases, load))
+                .map_err(|error| self.explained(error, general))?,
         };
-        let probe = profile::add_kernel(KernelInfo {
+        let mut info = Some(KernelInfo {
             device: device.facts().id,
             name: self.kernel.name.into(),
-            generics: self.program.generics.clone(),
+            generics: self.usual().generics.clone(),
             module: self.kernel.module.into(),
             file: self.kernel.file.into(),
             line: self.kernel.line,
+            general: general.map(String::from),
             origin,
             held_up: translation + profile::now() - start,
             phases,
@@ -207,8 +268,37 @@ impl Translated {
             shared_bytes: function.static_shared as u32,
             ..KernelInfo::default()
         });
-        lock(&TAGGED).insert(probe.id().into(), self);
-        Ok(Loaded { function, probe })
+        let probe = probe.get_or_init(|| {
+            let probe = profile::add_kernel(info.take().unwrap_or_default());
+            lock(&TAGGED).insert(probe.id().into(), self);
+            probe
+        });
+        if let Some(info) = info {
+            probe.add_version(info);
+        }
+        Ok(Loaded {
+            function,
+            program: self.program(version),
+            probe,
+        })
+    }
+}
+
+impl Slot {
+    /// A compile error is for good. Any other may be mended, so the next launch tries again.
+    #[cold]
+    fn load_once(&self, load: impl FnOnce() -> Result<Loaded>) -> Result<&Loaded> {
+        let _alone = lock(&self.loading);
+        let outcome = match self.outcome.get() {
+            Some(outcome) => outcome,
+            None => match load() {
+                outcome @ (Ok(_) | Err(Error::Compile { .. })) => {
+                    self.outcome.get_or_init(|| outcome)
+                }
+                Err(error) => return Err(error),
+            },
+        };
+        outcome.as_ref().map_err(Error::clone)
     }
 }
 

@@ -2,11 +2,10 @@
 
 use std::cell::Cell;
 use std::sync::OnceLock;
-use std::time::Instant;
 
 use super::{Nanos, ThreadId};
 
-static ORIGIN: OnceLock<Instant> = OnceLock::new();
+static ORIGIN: OnceLock<Nanos> = OnceLock::new();
 
 /// Reads the clock before `main`, so that the wall time covers the whole program.
 #[cfg(target_os = "linux")]
@@ -22,7 +21,20 @@ static START_CLOCK: extern "C" fn() = {
 /// Nanoseconds since the process started.
 #[inline]
 pub fn now() -> Nanos {
-    ORIGIN.get_or_init(Instant::now).elapsed().as_nanos() as Nanos
+    let origin = *ORIGIN.get_or_init(monotonic);
+    monotonic() - origin
+}
+
+/// The clock of `Instant`, without its arithmetic, which a launch would pay for twice.
+#[inline]
+fn monotonic() -> Nanos {
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
+    // SAFETY: the pointer is to a `timespec`.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut time) };
+    time.tv_sec as Nanos * 1_000_000_000 + time.tv_nsec as Nanos
 }
 
 /// The calling thread's number.

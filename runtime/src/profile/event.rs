@@ -54,6 +54,8 @@ pub enum Event {
         name: String,
     },
     Kernel(Box<KernelInfo>),
+    /// The other version of a kernel that has been introduced, under the same id.
+    Version(Box<KernelInfo>),
     Launch(Launch),
     Work(Work),
     Call(Call),
@@ -186,6 +188,8 @@ pub struct KernelInfo {
     pub module: String,
     pub file: String,
     pub line: u32,
+    /// Why this is the kernel's general version, if it is.
+    pub general: Option<String>,
     pub origin: Origin,
     /// How long the first launch was held up to make it ready.
     pub held_up: Nanos,
@@ -211,10 +215,8 @@ pub enum Origin {
     /// The compiler, because the cache missed for this reason, such as `source changed`.
     Compiled(String),
     /// The disk cache.
-    Disk,
-    /// This process, which had it already for another device.
     #[default]
-    Memory,
+    Disk,
     /// Not ours: a library's work on our stream, timed from outside.
     Foreign,
 }

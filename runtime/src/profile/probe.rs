@@ -63,6 +63,14 @@ impl Kernel {
         self.id
     }
 
+    /// Records that the kernel's other version is ready too. `info.id` is ignored.
+    pub fn add_version(&self, info: KernelInfo) {
+        emit(Event::Version(Box::new(KernelInfo {
+            id: self.id,
+            ..info
+        })));
+    }
+
     /// Starts the clock and the NVTX range of a launch. Drop the result if the launch fails.
     #[inline]
     pub fn launching(&self) -> Launching<'_> {

@@ -34,6 +34,12 @@ pub(super) struct Recorder {
     sources: Vec<(DeviceId, Weak<dyn Source>)>,
 }
 
+impl Recorder {
+    fn only_counts(&self) -> bool {
+        self.scopes.is_empty() && self.unwritten.is_none() && self.taps.is_empty()
+    }
+}
+
 /// Nothing in a forked child, where the lock may belong to a thread that is gone.
 pub(super) fn recorder() -> Option<MutexGuard<'static, Recorder>> {
     static RECORDER: LazyLock<Mutex<Recorder>> = LazyLock::new(Mutex::default);
@@ -74,6 +80,15 @@ pub fn emit(event: Event) {
 
 /// Records finished launches of one stream, oldest first.
 pub fn hand_over(stream: StreamId, launches: &[Launch]) {
+    // Most launches are only counted, which is quicker in bulk.
+    let is_routine = |launch: &Launch| launch.turn == Turn::Later;
+    if settings::log() < Log::Launches
+        && !is_traced()
+        && launches.iter().all(is_routine)
+        && let Some(mut recorder) = recorder().filter(|it| it.only_counts())
+    {
+        return recorder.tally.record_launches(launches);
+    }
     record(
         launches
             .iter()
@@ -81,12 +96,19 @@ pub fn hand_over(stream: StreamId, launches: &[Launch]) {
     );
 }
 
+/// Whether a subscriber of `tracing` wants events.
+fn is_traced() -> bool {
+    #[cfg(feature = "tracing")]
+    return ::tracing::level_filters::LevelFilter::current()
+        .into_level()
+        .is_some();
+    #[cfg(not(feature = "tracing"))]
+    false
+}
+
 fn record(events: impl Iterator<Item = Event> + Clone) {
     #[cfg(feature = "tracing")]
-    if ::tracing::level_filters::LevelFilter::current()
-        .into_level()
-        .is_some()
-    {
+    if is_traced() {
         events
             .clone()
             .for_each(|event| super::tracing::forward(&event));
@@ -121,10 +143,10 @@ fn record(events: impl Iterator<Item = Event> + Clone) {
 
 /// Whether a stream that has just been waited for should hand over its launches now, although
 /// reading the stamps costs a copy. `early` says that one of them has a [`Turn`] before `Later`,
-/// and `oldest` is when the oldest was enqueued.
-pub fn is_due(early: bool, oldest: Nanos) -> bool {
+/// and `age` is the time since the oldest was enqueued.
+pub fn is_due(early: bool, age: Nanos) -> bool {
     const STALE: Nanos = 100_000_000;
-    early || settings::log() >= Log::Launches || now().saturating_sub(oldest) > STALE
+    early || settings::log() >= Log::Launches || age > STALE
 }
 
 fn sources() -> Vec<(DeviceId, Arc<dyn Source>)> {

@@ -22,7 +22,7 @@ pub struct Report {
     /// The time covered: since the process started, or of one scope.
     pub wall: Duration,
     /// False for a log that was cut short.
-    pub complete: bool,
+    pub is_complete: bool,
     /// What the host did in that time.
     pub account: Account,
     /// What took the most of it.
@@ -36,7 +36,7 @@ pub struct Report {
     /// A row for each direction of copy, longest total first.
     pub copies: Vec<CopyRow>,
     /// A row for each function of the driver and NVRTC, longest total first.
-    pub calls: Vec<CallRow>,
+    pub driver_calls: Vec<CallRow>,
     /// A row for each of the user's ranges, each followed by those inside it.
     pub ranges: Vec<RangeRow>,
     /// The user's marks, in the order of their first use.
@@ -133,7 +133,7 @@ pub struct DeviceRow {
     /// Whether it is a GPU.
     pub is_gpu: bool,
     /// Multiprocessors, or cores.
-    pub processors: u32,
+    pub processors: usize,
     /// The memory's peak bytes a second, if known.
     pub peak_bandwidth: Option<u64>,
     /// The time in which at least one kernel was running on it.
@@ -206,7 +206,7 @@ pub struct KernelRow {
     /// Nothing for foreign work, and for the row into which shapes past the first 32 are folded.
     pub shape: Option<Shape>,
     /// Whether this is a library's work that was timed on our stream, and no kernel of ours.
-    pub foreign: bool,
+    pub is_foreign: bool,
     /// Launches, exactly. Those past `time.count` have no device time: they faulted or had no stamps.
     pub calls: u64,
     /// Device time, first call included.
@@ -301,8 +301,6 @@ pub enum Code {
     },
     /// The disk cache.
     Disk,
-    /// This process, which had it for another device.
-    Memory,
 }
 
 /// The most threads that a launch can keep on a multiprocessor: a limit, not a measurement.
@@ -377,7 +375,7 @@ pub enum Direction {
 /// The calls of one function of the driver or NVRTC.
 ///
 /// ```
-/// for row in kernscope::report().calls {
+/// for row in kernscope::report().driver_calls {
 ///     println!("{}: {} calls, {:?}", row.name, row.time.count, row.time.total);
 /// }
 /// ```

@@ -9,16 +9,12 @@ KS_FN f32 fn_activate(ks_context ks, f32 x, T_Activation how) {
 }
 
 KS_FN void fn_mirror(ks_context ks, f32* r, u64 r_len, T_Activation how) {
-    KS_TRY(2) {
-        T_f32x64* tile = &shared_tile;
-        if ((u64)threadIdx.x >= r_len) KS_FAULT(0, (u64)threadIdx.x, r_len);
-        f32 t = fn_activate(ks, ks_pin_f32(r[(u64)threadIdx.x]), how);
-        tile->at[(u64)threadIdx.x] = t;
-        ks_sync_threads(ks, 2);
-        u64 t_2 = 63ull - (u64)threadIdx.x; r[(u64)threadIdx.x] = tile->at[t_2];
-    } KS_CATCH(2); return;
+    T_f32x64* tile = &shared_tile;
+    f32 t = fn_activate(ks, ks_pin_f32(r[(i32)threadIdx.x]), how); tile->at[(i32)threadIdx.x] = t;
+    ks_sync_threads(ks, 2);
+    i32 t_2 = 63 - (i32)threadIdx.x; r[(i32)threadIdx.x] = tile->at[t_2];
 }
 
 extern "C" __global__ void __launch_bounds__(64) mirror_kernel(f32* r, u64 r_len, T_Activation how, ks_context ks) {
-    KS_BLOCK(64, 1, 1); ks_stamp_start(ks); fn_mirror(ks, r, r_len, how); ks_end_unless_late(); ks_stamp_block(ks);
+    KS_BLOCK(64, 1, 1); ks_stamp_start(ks, blockIdx.x, threadIdx.x); fn_mirror(ks, r, r_len, how); ks_end_unless_late(gridDim.x - 1 - blockIdx.x); ks_stamp_block(ks, threadIdx.x);
 }

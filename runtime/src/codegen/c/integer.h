@@ -31,7 +31,7 @@ KS_FN $T ks_min_$T($T a, $T b) { return b < a ? b : a; }
 //> max: integer
 KS_FN $T ks_max_$T($T a, $T b) { return b < a ? a : b; }
 //> turns:
-KS_FN u64 ks_turns(u64 start, u64 end, u64 step) { return start < end ? (end - start - 1) / step + 1 : 0; }
+KS_FN $T ks_turns_$T($T start, $T end, $T step) { return start < end ? ($U)(end - start - 1) / ($U)step + 1 : 0; }
 //> step: integer
 KS_FN $T ks_step_$T($T at, u64 step, $T end) { return ($U)(($W)end - ($W)at) > step ? ($T)((u64)at + step) : end; }
 

@@ -1,7 +1,7 @@
 // Faults, printing and time stamps. `print/helpers.rs` explains the sections.
 
 //> fault: gpu
-// Every kernel has this and the stamps, and NVRTC is faster on PTX than on branches in C.
+// NVRTC is faster on PTX than on branches in C, so this and the stamps are PTX.
 KS_FN void ks_fault(ks_context ks, u32 site, u32 count, const u64* words) {
     ks_record* r;
     asm volatile("{ .reg .pred late; .reg .b32 taken, b<3>, t<3>;"
@@ -60,30 +60,23 @@ KS_FN void ks_spin() { asm volatile(""); }
 #define ks_spin() (void)0
 
 //> stamp_start: gpu
-// Most blocks read only the index that the kernel needs anyway, and never the timer.
-KS_FN void ks_stamp_start(ks_context ks) {
-    asm volatile("{ .reg .pred other; .reg .b32 a, b; .reg .b64 now;"
-        "mov.u32 a, %%ctaid.x; setp.ne.u32 other, a, 0; @other bra.uni done;"
-        "mov.u32 a, %%ctaid.y; mov.u32 b, %%ctaid.z; or.b32 a, a, b; mov.u32 b, %%tid.x; or.b32 a, a, b;"
-        "mov.u32 b, %%tid.y; or.b32 a, a, b; mov.u32 b, %%tid.z; or.b32 a, a, b; setp.ne.u32 other, a, 0;"
-        "mov.u64 now, %%globaltimer; @!other st.global.u64 [%0], now; done: }" :: "l"(ks.stamps) : "memory");
+// Only a branch that whole blocks take keeps the others from reading the timer.
+KS_FN void ks_stamp_start(ks_context ks, u32 block, u32 thread) {
+    asm volatile("{ .reg .pred other; .reg .b64 now; setp.ne.u32 other, %1, 0; @other bra.uni done;"
+        "mov.u64 now, %%globaltimer; setp.ne.u32 other, %2, 0; @!other st.global.u64 [%0], now; done: }"
+        :: "l"(ks.stamps), "r"(block), "r"(thread) : "memory");
 }
 //> end_unless_late: gpu
 // A block without loops is short, so the last to end is among the last to start.
-KS_FN void ks_end_unless_late() {
-    asm volatile("{ .reg .pred early; .reg .b32 a, b, in_row, rows;"
-        "mov.u32 a, %%nctaid.x; mov.u32 b, %%ctaid.x; sub.u32 in_row, a, b; setp.gt.u32 early, in_row, %0; @early exit;"
-        "mov.u32 rows, %%nctaid.z; mov.u32 b, %%ctaid.z; sub.u32 rows, rows, b; mov.u32 b, %%nctaid.y; mul.lo.u32 rows, rows, b;"
-        "mov.u32 b, %%ctaid.y; sub.u32 rows, rows, b; sub.u32 rows, rows, 1; min.u32 rows, rows, 8192; min.u32 a, a, 8192;"
-        "mad.lo.u32 a, rows, a, in_row; setp.gt.u32 early, a, %0; @early exit; }" :: "n"(4096) : "memory");
+KS_FN void ks_end_unless_late(u32 later_blocks) {
+    asm volatile("{ .reg .pred early; setp.ge.u32 early, %0, 4096; @early exit; }" :: "r"(later_blocks) : "memory");
 }
 //> stamp_block: gpu
-KS_FN void ks_stamp_block(ks_context ks) {
-    asm volatile("{ .reg .pred other; .reg .b32 a, b; .reg .b64 at, now; barrier.sync 0;"
-        "mov.u32 a, %%tid.x; mov.u32 b, %%tid.y; or.b32 a, a, b; mov.u32 b, %%tid.z; or.b32 a, a, b;"
-        "setp.ne.u32 other, a, 0; @other exit; mov.u32 a, %%smid; and.b32 a, a, %1; mad.wide.u32 at, a, %2, %0;"
+KS_FN void ks_stamp_block(ks_context ks, u32 position) {
+    asm volatile("{ .reg .pred other; .reg .b32 a; .reg .b64 at, now; barrier.sync 0;"
+        "setp.ne.u32 other, %3, 0; @other exit; mov.u32 a, %%smid; and.b32 a, a, %1; mad.wide.u32 at, a, %2, %0;"
         "mov.u64 now, %%globaltimer; red.global.max.u64 [at + %2], now; }"
-        :: "l"(ks.stamps), "n"(KS_LANES - 1), "n"(8 * KS_STRIDE) : "memory");
+        :: "l"(ks.stamps), "n"(KS_LANES - 1), "n"(8 * KS_STRIDE), "r"(position) : "memory");
 }
 //> stamp_warp: gpu
 // A barrier here could meet one of the kernel's own, so each warp stamps as it ends.

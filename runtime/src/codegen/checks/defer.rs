@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use crate::codegen::construct::truth;
-use crate::codegen::ir::{self, Block, Class, Counter, Expr, Module, Node, Stmt, Var};
+use crate::codegen::ir::{self, Block, Class, Counter, Expr, Module, Stmt, Var};
 use crate::codegen::layout::layout;
 use crate::lang::ty::Ty;
 
@@ -47,7 +47,7 @@ fn changed_variables(module: &Module, body: &[Stmt]) -> Option<Vec<Expr>> {
     });
     let outer: Vec<_> = assigned
         .difference(&declared)
-        .map(|var| Expr::new(module.vars[var.id].1.clone(), Node::Var(*var)))
+        .map(|var| module.variable(*var))
         .collect();
     (has_check && is_pure && outer.iter().all(|var| layout(&var.ty).size <= MAX_SAVED))
         .then_some(outer)

@@ -2,60 +2,53 @@
 //!
 //! A check goes if what is known where it stands proves it. For those that are left, a guard picks a
 //! copy of the code without them: the host's for the whole kernel, and then one before each loop.
-//! The original stays as the other arm. So a kernel reports the same fault, at the same moment, as
-//! it would with every check in place.
+//! The original stays for when the guard fails. So a kernel reports the same fault, at the same
+//! moment, as it would with every check in place.
 
 mod defer;
-mod entry;
 mod guard;
 mod prove;
 mod term;
 mod walk;
 
 use std::collections::{BTreeSet, HashSet};
+use std::mem::take;
 
-pub use self::entry::EntryGuard;
-use self::walk::Walker;
-use super::ir::{self, Callee, Class, Module, Stmt};
-use crate::lang::ty::Ty;
+pub use self::walk::Hoisted;
+use self::walk::{Walker, may_wait};
+use super::ir::{self, Callee, Module, Stmt};
 
-/// If there is a guard for the host, the kernel gets its outcome as a last parameter, a `bool`.
-pub fn eliminate(module: &mut Module) -> Option<EntryGuard> {
-    let (mut functions, mut waits, mut entry) =
-        (std::mem::take(&mut module.functions), Vec::new(), None);
-    let helpers = functions.len() - 1;
-    for (index, function) in functions.iter_mut().enumerate() {
-        let mut fast = None;
-        if index == helpers {
-            (entry, fast) = Walker::new(module, &waits, function)
-                .guard_kernel(function)
-                .unzip();
-        }
-        // The kernel has had one walk, which leaves only its loops to guard.
-        let (walker, mut body) = (
-            || Walker::new(module, &waits, function),
-            function.body.clone(),
-        );
-        for copy in fast
-            .iter_mut()
-            .chain([&mut body])
-            .filter(|copy| index < helpers || ir::any(copy, &Stmt::is_loop))
-        {
-            walker().block(copy);
-        }
-        waits.push(walker().may_wait(&body));
-        function.body = match fast {
-            None => body,
-            Some(fast) => {
-                let proved = module.new_var("in_bounds", Ty::BOOL, Class::Fixed);
-                function.params.extend(proved.var());
-                vec![Stmt::Guarded(proved, fast, body)]
-            }
-        };
-        defer::defer_checks(module, &mut function.body);
+/// Deals with the helpers' checks, removes those of the kernel that can't fail, and gives the host's
+/// guard for the others. The kernel's loops are left to [`guard_kernel_loops`].
+pub fn eliminate(module: &mut Module) -> Hoisted {
+    let (waits, kernel) = (waits(module), module.functions.len() - 1);
+    (0..kernel).for_each(|helper| guard_loops(module, &waits, helper));
+    let mut body = take(&mut module.kernel_mut().body);
+    let hoisted = Walker::new(module, &waits, kernel, &body).guard_kernel(&mut body);
+    module.kernel_mut().body = body;
+    hoisted
+}
+
+pub fn guard_kernel_loops(module: &mut Module) {
+    if ir::any(&module.kernel().body, &Stmt::is_loop) {
+        guard_loops(module, &waits(module), module.functions.len() - 1);
     }
-    module.functions = functions;
-    entry
+}
+
+fn guard_loops(module: &mut Module, waits: &[bool], function: usize) {
+    let mut body = take(&mut module.functions[function].body);
+    Walker::new(module, waits, function, &body).block(&mut body);
+    defer::defer_checks(module, &mut body);
+    module.functions[function].body = body;
+}
+
+/// Whether each function may wait for other threads.
+fn waits(module: &Module) -> Vec<bool> {
+    let mut waits = Vec::new();
+    for function in &module.functions {
+        waits.push(may_wait(&function.body, &waits));
+    }
+    waits
 }
 
 /// The sites of the checks that run on each turn of a loop, where every guard holds.
@@ -83,10 +76,7 @@ pub fn in_loops(module: &Module) -> BTreeSet<usize> {
         }
     }
     let mut sites = BTreeSet::new();
-    let kernel = module
-        .functions
-        .last()
-        .map_or(&[][..], |kernel| &kernel.body);
+    let kernel = &module.kernel().body;
     collect(module, kernel, false, &mut HashSet::new(), &mut sites);
     sites
 }

@@ -2,28 +2,21 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::entry::EntryGuard;
 use super::guard::{Guard, Start, all_of};
 use super::prove::Knowledge;
 use super::term::Term;
 use crate::codegen::ir::{
-    self, Block, Callee, Class, Counter, Expr, Function, Label, Module, Node, Stmt, Var,
+    self, Block, Callee, Class, Counter, Expr, Label, Module, Node, Stmt, Var,
 };
-use crate::codegen::layout::layout;
 use crate::lang::ty::Ty;
 
 /// The most tests that one guard may have.
 const MAX_TESTS: usize = 96;
-/// Up to here, a kernel's arguments surely leave room for one more.
-const MAX_ARGUMENT_BYTES: usize = 4000;
-
-/// Outside loops, fewer checks than this cost less than compiling a second copy of the kernel.
-const WORTH_A_COPY: usize = 3;
 
 #[derive(Default)]
 pub struct Walker<'a> {
     vars: &'a [(String, Ty)],
-    /// Whether each function so far may wait for other threads.
+    /// Whether each function may wait for other threads.
     waits: &'a [bool],
     known: Knowledge,
     values: HashMap<Var, Term>,
@@ -40,15 +33,21 @@ struct Hoisting {
     start: Start,
     /// The branches between the loop and the current statement.
     path: Vec<(Term, bool)>,
-    tests: Vec<Expr>,
+    found: Hoisted,
+}
+
+/// A guard's tests.
+#[derive(Default)]
+pub struct Hoisted {
+    pub tests: Vec<Expr>,
     /// What the tests make needless: checks, by site, and care for wrapping steps, by loop.
     sites: HashSet<usize>,
     steps: HashSet<Label>,
 }
 
 impl<'a> Walker<'a> {
-    pub fn new(module: &'a Module, waits: &'a [bool], function: &Function) -> Self {
-        let borrowed = ir::borrowed(&function.body);
+    pub fn new(module: &'a Module, waits: &'a [bool], function: usize, body: &Block) -> Self {
+        let borrowed = ir::borrowed(body);
         let mut walker = Walker {
             vars: &module.vars,
             waits,
@@ -56,7 +55,7 @@ impl<'a> Walker<'a> {
             ..Walker::default()
         };
         walker.known.block = module.block;
-        for &param in &function.params {
+        for &param in &module.functions[function].params {
             let term = walker.declare(param, None);
             walker
                 .known
@@ -66,35 +65,13 @@ impl<'a> Walker<'a> {
         walker
     }
 
-    /// Walks the kernel, and gives a guard for the host with the body that it allows.
-    pub fn guard_kernel(mut self, kernel: &mut Function) -> Option<(EntryGuard, Block)> {
-        let Hoisting {
-            tests,
-            sites,
-            steps,
-            ..
-        } = self.hoist(true, |this| this.block(&mut kernel.body));
-        let is_moved =
-            |stmt: &Stmt| matches!(stmt, Stmt::Check(_, site, _) if sites.contains(site));
-        let from_loop = ir::any(&kernel.body, &|stmt| {
-            stmt.is_loop() && stmt.blocks().any(|body| ir::any(body, &is_moved))
-        });
-        let argument_bytes: usize = kernel
-            .params
-            .iter()
-            .map(|param| layout(&self.vars[param.id].1))
-            .map(|it| it.size + it.align)
-            .sum();
-        if sites.len() < WORTH_A_COPY && !from_loop || argument_bytes > MAX_ARGUMENT_BYTES {
-            return None;
-        }
-        let mut fast = kernel.body.clone();
-        strip(&mut fast, &sites, &steps);
-        Some((EntryGuard::new(&tests, &kernel.params)?, fast))
+    /// Walks the kernel, and gives a guard for the host.
+    pub fn guard_kernel(mut self, body: &mut Block) -> Hoisted {
+        self.hoist(true, |this| this.block(body))
     }
 
     /// Gathers a guard, to stand here, for what `walk` goes through.
-    fn hoist(&mut self, on_host: bool, walk: impl FnOnce(&mut Self)) -> Hoisting {
+    fn hoist(&mut self, on_host: bool, walk: impl FnOnce(&mut Self)) -> Hoisted {
         let homes = self
             .scope
             .iter()
@@ -108,7 +85,7 @@ impl<'a> Walker<'a> {
             ..Hoisting::default()
         });
         walk(self);
-        self.hoisting.take().unwrap_or_default()
+        self.hoisting.take().unwrap_or_default().found
     }
 
     fn variable(&self, var: Var) -> Expr {
@@ -199,7 +176,7 @@ impl<'a> Walker<'a> {
             && let Some(tests) = Guard::new(&self.known, &hoisting.start).implying(ok)
             && hoisting.add(&self.known, tests)
         {
-            hoisting.sites.insert(site);
+            hoisting.found.sites.insert(site);
         }
         self.known.assume(ok, true, true);
         true
@@ -237,38 +214,22 @@ impl<'a> Walker<'a> {
         }
     }
 
-    /// Threads that wait for each other must not be sent to different copies of a loop.
-    pub fn may_wait(&self, block: &[Stmt]) -> bool {
-        ir::any(block, &|stmt| match stmt {
-            Stmt::Call(_, Callee::Function(index), _) => self.waits[*index],
-            other => matches!(
-                other,
-                Stmt::Call(_, Callee::Collective(..), _) | Stmt::Ptx(..)
-            ),
-        })
-    }
-
     fn guard_loop(&mut self, stmt: &mut Stmt) {
-        if self.hoisting.is_some() || self.may_wait(std::slice::from_ref(stmt)) {
+        if self.hoisting.is_some() || may_wait(std::slice::from_ref(stmt), self.waits) {
             return self.enter(stmt);
         }
         let at_start = self.values.clone();
-        let Hoisting {
-            tests,
-            sites,
-            steps,
-            ..
-        } = self.hoist(false, |this| this.enter(stmt));
+        let hoisted = self.hoist(false, |this| this.enter(stmt));
         let mut fast = vec![stmt.clone()];
-        if !sites.is_empty() {
-            strip(&mut fast, &sites, &steps);
+        if !hoisted.sites.is_empty() {
+            hoisted.strip(&mut fast);
         }
         // What changes in this loop may be fixed in an inner one, which then gets a guard of its own.
         if fast[0].blocks().any(|body| ir::any(body, &Stmt::is_loop)) {
             self.values = at_start;
             self.enter(&mut fast[0]);
         }
-        if sites.is_empty() || tests.is_empty() {
+        if hoisted.sites.is_empty() || hoisted.tests.is_empty() {
             *stmt = fast.remove(0);
             return;
         }
@@ -278,7 +239,7 @@ impl<'a> Walker<'a> {
                 *counter = counter.clone().rolled();
             }
         });
-        *stmt = Stmt::Guarded(all_of(&tests), fast, slow);
+        *stmt = Stmt::Guarded(all_of(&hoisted.tests), fast, slow);
     }
 
     fn enter(&mut self, stmt: &mut Stmt) {
@@ -316,7 +277,7 @@ impl<'a> Walker<'a> {
             && let Some(tests) = Guard::new(&self.known, &hoisting.start).bounding([end, step])
             && hoisting.add(&self.known, tests)
         {
-            hoisting.steps.insert(counter.label);
+            hoisting.found.steps.insert(counter.label);
         }
     }
 }
@@ -325,39 +286,53 @@ impl Hoisting {
     /// Adds the tests for the current statement, if there is room. They needn't hold where a branch
     /// that is the same on every turn leads past it.
     fn add(&mut self, known: &Knowledge, mut tests: Vec<Expr>) -> bool {
-        tests.retain(|test| test.known().is_none() && !self.tests.contains(test));
+        tests.retain(|test| test.known().is_none() && !self.found.tests.contains(test));
         let branches = self.path.iter().filter_map(|&(test, holds)| {
             Guard::new(known, &self.start)
                 .invariant(test)
                 .map(|test| if holds { test.not() } else { test })
         });
         let passed_by = branches.reduce(|a, b| a.or(&b));
-        if self.tests.len() + tests.len() > MAX_TESTS {
+        if self.found.tests.len() + tests.len() > MAX_TESTS {
             return false;
         }
         for test in tests {
             let test = passed_by
                 .as_ref()
                 .map_or(test.clone(), |passed_by| passed_by.or(&test));
-            if !self.tests.contains(&test) {
-                self.tests.push(test);
+            if !self.found.tests.contains(&test) {
+                self.found.tests.push(test);
             }
         }
         true
     }
 }
 
-fn strip(block: &mut Block, sites: &HashSet<usize>, steps: &HashSet<Label>) {
-    let is_moved = |stmt: &Stmt| matches!(stmt, Stmt::Check(_, site, _) if sites.contains(site));
-    block.retain(|stmt| !is_moved(stmt));
-    for stmt in block {
-        if let Stmt::For(counter, body) = stmt {
-            counter.is_bounded |= ir::any(body, &is_moved);
-            counter.may_wrap &= !steps.contains(&counter.label);
+impl Hoisted {
+    /// Removes what the tests make needless.
+    pub fn strip(&self, block: &mut Block) {
+        let is_moved =
+            |stmt: &Stmt| matches!(stmt, Stmt::Check(_, site, _) if self.sites.contains(site));
+        block.retain(|stmt| !is_moved(stmt));
+        for stmt in block {
+            if let Stmt::For(counter, body) = stmt {
+                counter.is_bounded |= ir::any(body, &is_moved);
+                counter.may_wrap &= !self.steps.contains(&counter.label);
+            }
+            stmt.blocks_mut().for_each(|inner| self.strip(inner));
         }
-        stmt.blocks_mut()
-            .for_each(|inner| strip(inner, sites, steps));
     }
+}
+
+/// Threads that wait for each other must not be sent to different copies of a loop.
+pub fn may_wait(block: &[Stmt], waits: &[bool]) -> bool {
+    ir::any(block, &|stmt| match stmt {
+        Stmt::Call(_, Callee::Function(index), _) => waits[*index],
+        other => matches!(
+            other,
+            Stmt::Call(_, Callee::Collective(..), _) | Stmt::Ptx(..)
+        ),
+    })
 }
 
 /// Whether control never reaches the end of a block.

@@ -185,7 +185,7 @@ impl Lower {
             .module
             .shared
             .iter()
-            .map(|var| Expr::new(self.module.vars[var.id].1.clone(), Node::Var(*var)));
+            .map(|var| self.module.variable(*var));
         let arrays: Vec<_> = arrays
             .filter(|array| has_invalid_values(&array.ty))
             .collect();

@@ -51,18 +51,7 @@ impl Printer<'_> {
         match &*expr.node {
             Node::Bits(bits) => literal(scalar, *bits),
             Node::Var(var) => (self.var(*var), Binds::Postfix),
-            Node::Id(id, axis) => {
-                let name = match id {
-                    Id::Thread => "threadIdx",
-                    Id::Block => "blockIdx",
-                    Id::BlockDim => "blockDim",
-                    Id::GridDim => "gridDim",
-                };
-                (
-                    format!("(u64){name}.{}", ["x", "y", "z"][*axis]),
-                    Binds::Prefix,
-                )
-            }
+            Node::Id(id, axis) => (format!("(u64){}", id_name(*id, *axis)), Binds::Prefix),
             Node::Zero if matches!(expr.ty, Ty::Pointer(_)) => {
                 (format!("({})0", self.types.name(&expr.ty)), Binds::Prefix)
             }
@@ -137,6 +126,7 @@ impl Printer<'_> {
                 _ => self.call(format!("ks_neg_{}", scalar.name()), [operand]),
             },
             Node::Binary(op, left, right) => self.binary(*op, left, right),
+            Node::Exact(op, left, right) => self.operator(*op, left, right),
             Node::Cast(operand) => match (operand.scalar(), scalar) {
                 (from, to) if to.is_half() || from.is_float() && to.is_integer() => {
                     self.call(format!("ks_from_{}_{}", from.name(), to.name()), [operand])
@@ -147,14 +137,14 @@ impl Printer<'_> {
                 (from, _) if from.is_half() => {
                     self.call(format!("ks_to_f32_{}", from.name()), [operand])
                 }
-                _ => (
-                    format!(
-                        "({}){}",
-                        self.types.name(&expr.ty),
-                        self.tight(operand, Binds::Prefix)
-                    ),
-                    Binds::Prefix,
-                ),
+                _ => {
+                    let operand = match *operand.node {
+                        Node::Id(id, axis) => id_name(id, axis),
+                        _ => self.tight(operand, Binds::Prefix),
+                    };
+                    let ty = self.types.name(&expr.ty);
+                    (format!("({ty}){operand}"), Binds::Prefix)
+                }
             },
             Node::Select(test, then, otherwise) => {
                 match (expr.ty == Ty::BOOL, then.known(), otherwise.known()) {
@@ -210,7 +200,6 @@ impl Printer<'_> {
     fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr) -> (String, Binds) {
         use BinaryOp::*;
         let scalar = left.scalar();
-        let (symbol, name) = symbol(op);
         // C promotes what is narrower than `int`, and leaves signed overflow undefined.
         let is_plain = match op {
             _ if op.compares() => true,
@@ -218,9 +207,18 @@ impl Printer<'_> {
             Rem => scalar.bits() >= 32 && !scalar.is_float(),
             _ => scalar.bits() >= 32,
         };
-        if !is_plain {
-            return self.call(format!("ks_{name}_{}", scalar.name()), [left, right]);
+        match is_plain {
+            true => self.operator(op, left, right),
+            false => self.call(
+                format!("ks_{}_{}", symbol(op).1, scalar.name()),
+                [left, right],
+            ),
         }
+    }
+
+    fn operator(&mut self, op: BinaryOp, left: &Expr, right: &Expr) -> (String, Binds) {
+        use BinaryOp::*;
+        let symbol = symbol(op).0;
         let (binds, left_least, right_least) = match op {
             Add | Sub => (Binds::Sum, Binds::Sum, Binds::Product),
             Mul | Div | Rem => (Binds::Product, Binds::Product, Binds::Prefix),
@@ -293,6 +291,16 @@ pub fn symbol(op: BinaryOp) -> (&'static str, &'static str) {
         Gt => (">", "gt"),
         Ge => (">=", "ge"),
     }
+}
+
+pub fn id_name(id: Id, axis: usize) -> String {
+    let name = match id {
+        Id::Thread => "threadIdx",
+        Id::Block => "blockIdx",
+        Id::BlockDim => "blockDim",
+        Id::GridDim => "gridDim",
+    };
+    format!("{name}.{}", ["x", "y", "z"][axis])
 }
 
 fn float_value(scalar: Scalar, bits: u64) -> f64 {

@@ -3,6 +3,7 @@
 mod expr;
 mod helpers;
 mod names;
+mod stamps;
 mod stmt;
 mod table;
 mod types;
@@ -12,7 +13,8 @@ use std::fmt::Write;
 
 pub use self::names::short_type_name;
 use self::names::{Names, letters};
-use super::abi::{CPU_ENTRY, MESSAGE_WORDS, STAMP_LANES, STAMP_STRIDE};
+pub use self::stamps::Stamps;
+use super::abi::{CPU_ENTRY, MESSAGE_WORDS, STAMP_STRIDE};
 pub use helpers::prepare;
 
 use super::ir::{self, Callee, Label, Module, Stmt, Var};
@@ -39,8 +41,7 @@ pub struct Text {
     cooperative: bool,
     /// Whether the block's threads reach every barrier together.
     converges: bool,
-    /// The statements that stamp the end.
-    end_stamp: String,
+    pub stamps: Stamps,
 }
 
 struct Param {
@@ -71,14 +72,7 @@ struct Printer<'a> {
 }
 
 impl Text {
-    /// `may_wait` says that threads may wait for each other, and `may_loop` that a block's time has no bound.
-    pub fn new(
-        module: &Module,
-        math: Math,
-        cooperative: bool,
-        may_wait: bool,
-        may_loop: bool,
-    ) -> Text {
+    pub fn new(module: &Module, math: Math, cooperative: bool, stamps: Stamps) -> Text {
         let mut printer = Printer {
             module,
             text: String::new(),
@@ -161,19 +155,7 @@ impl Text {
             block: module.block,
             math,
             cooperative,
-            end_stamp: format!(
-                "{}ks_stamp_{}(ks);",
-                if may_loop {
-                    ""
-                } else {
-                    "ks_end_unless_late(); "
-                },
-                if may_wait && !converges {
-                    "warp"
-                } else {
-                    "block"
-                }
-            ),
+            stamps,
         }
     }
 
@@ -205,7 +187,8 @@ impl Text {
         }
         helpers.provide(&code);
         let constants = format!(
-            "enum {{ KS_WORDS = {MESSAGE_WORDS}, KS_LANES = {STAMP_LANES}, KS_STRIDE = {STAMP_STRIDE}, KS_STATIC_SHARED = {}, KS_CONVERGES = {} }};",
+            "enum {{ KS_WORDS = {MESSAGE_WORDS}, KS_LANES = {}, KS_STRIDE = {STAMP_STRIDE}, KS_STATIC_SHARED = {}, KS_CONVERGES = {} }};",
+            self.stamps.lanes(),
             self.static_shared,
             u8::from(self.converges)
         );
@@ -246,7 +229,7 @@ impl Text {
         });
         let call = format!("{}(ks{args});", self.kernel);
         let body = if stamps {
-            format!("ks_stamp_start(ks); {call} {}", self.end_stamp)
+            self.stamps.around(&call, self.converges)
         } else {
             call
         };

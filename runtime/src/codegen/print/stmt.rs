@@ -6,7 +6,7 @@ use super::Printer;
 use super::names::{Names, identifier, quoted};
 use crate::codegen::ir::{self, Callee, Counter, Expr, Function, Label, Node, Stmt, Var};
 use crate::codegen::site::Location;
-use crate::lang::ty::{Scalar, Ty};
+use crate::lang::ty::Scalar;
 
 impl Printer<'_> {
     /// `qualify` gives what follows the type of a parameter.
@@ -332,21 +332,23 @@ impl Printer<'_> {
         if let Some(step) = counter
             .step
             .as_ref()
-            .filter(|_| var.ty == Ty::USIZE && (is_straight || counter.unroll > Some(1)))
+            .filter(|step| step.ty == var.ty && (counter.may_wrap || step.known().is_none()))
+            .filter(|_| is_straight || counter.unroll > Some(1))
         {
             let (turns, step) = (self.locals.unique("turns".into()), self.expr(step));
             start = format!(
-                "{start}, {turns} = ks_turns({name}, {}, {step})",
+                "{start}, {turns} = ks_turns_{}({name}, {}, {step})",
+                var.scalar().name(),
                 self.expr(&counter.end)
             );
             return format!(
                 "{}for ({declared} = {start}; {turns}; {turns}--, {name} += {step})",
-                unroll_hint(counter)
+                unroll_hint(counter.unroll.or(Some(4)))
             );
         }
         let advance = match &counter.step {
             None => format!("{name}++"),
-            Some(step) if !counter.may_wrap && var.ty == Ty::USIZE => {
+            Some(step) if !counter.may_wrap => {
                 format!("{name} += {}", self.expr(step))
             }
             Some(step) => format!(
@@ -357,7 +359,7 @@ impl Printer<'_> {
         };
         format!(
             "{}for ({declared} = {start}; {test}; {advance})",
-            unroll_hint(counter)
+            unroll_hint(counter.unroll)
         )
     }
 
@@ -398,8 +400,8 @@ fn path_for_ptx(path: &str) -> String {
     path.replace(|c: char| c == '"' || c == '\\' || c.is_control(), "_")
 }
 
-fn unroll_hint(counter: &Counter) -> String {
-    match counter.unroll {
+fn unroll_hint(unroll: Option<u64>) -> String {
+    match unroll {
         None => String::new(),
         Some(0) => "KS_UNROLL() ".to_owned(),
         Some(count) => format!("KS_UNROLL({}) ", count.min(1024)),

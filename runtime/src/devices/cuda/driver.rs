@@ -16,6 +16,7 @@ use cudarc::driver::sys::{
 use super::graph::KernelNode;
 use super::pool::PoolProperties;
 use crate::dynamic::{Library, functions};
+use crate::launch::translate_during;
 use crate::profile::{self, Activity, Nanos};
 use crate::{Error, Result};
 
@@ -174,11 +175,11 @@ impl Driver {
 
         let (mut version, mut gpus) = (0, 0);
         // SAFETY: the pointers are to integers.
-        let status = unsafe {
+        let status = translate_during(|| unsafe {
             api.cuInit(0)
                 .and_then(|()| api.cuDriverGetVersion(&mut version))
                 .and_then(|()| api.cuDeviceGetCount(&mut gpus))
-        };
+        });
         match status {
             Err(Error::Driver {
                 code: STUB_LIBRARY, ..

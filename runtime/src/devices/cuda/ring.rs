@@ -14,9 +14,9 @@ use super::clock::Clock;
 use super::context::Context;
 use super::driver::Api;
 use super::sharing::Handle;
-use super::sheet::{BYTES, ROWS, columns};
+use super::sheet::{BYTES, columns};
 use crate::Result;
-use crate::codegen::abi::{STAMP_SLOTS, STAMP_STRIDE};
+use crate::codegen::abi::{FEW_STAMP_LANES, STAMP_LANES, STAMP_SLOTS, STAMP_STRIDE};
 use crate::profile::{self, Event, KernelId, Launch, Nanos, StreamId, Turn, Work};
 
 const PARTS: usize = 4;
@@ -48,6 +48,8 @@ pub struct Ring {
     confirmed: usize,
     /// Launches up to the last one that was its kernel's first or second.
     early: usize,
+    /// Launches up to the last one that may have stamped more than a few lanes.
+    spread: usize,
 }
 
 // SAFETY: the handles and the mirror belong to the ring, and any thread may use them.
@@ -76,6 +78,7 @@ impl Ring {
             made: 0,
             confirmed: 0,
             early: 0,
+            spread: 0,
         };
         let api = context.enter()?;
         // SAFETY: the stamps were just allocated, and the pointers are to handles.
@@ -105,14 +108,17 @@ impl Ring {
         Ok(self.stamps + (self.made % STAMP_SLOTS * 8) as u64)
     }
 
-    /// Records the launch that was given the reserved column.
+    /// Records the launch that was given the reserved column, and that stamps at most `lanes`.
     #[inline]
-    pub fn push(&mut self, launch: Launch) {
+    pub fn push(&mut self, launch: Launch, lanes: usize) {
         let slot = self.made % STAMP_SLOTS;
         (self.launches[slot], self.over[slot]) = (launch, Nanos::MAX);
         self.made += 1;
         if launch.turn != Turn::Later {
             self.early = self.made;
+        }
+        if lanes > FEW_STAMP_LANES {
+            self.spread = self.made;
         }
     }
 
@@ -123,7 +129,7 @@ impl Ring {
             ..Launch::default()
         };
         launch.enqueue.start = profile::now();
-        self.push(launch);
+        self.push(launch, 0);
     }
 
     /// A column past the last launch's.
@@ -164,7 +170,7 @@ impl Ring {
             launches
                 .by_ref()
                 .take(run)
-                .for_each(|launch| self.push(launch));
+                .for_each(|launch| self.push(launch, STAMP_LANES));
             taken += run;
         }
         Ok(())
@@ -186,20 +192,20 @@ impl Ring {
         }
     }
 
-    /// Notes that a wait for the first `count` launches has just succeeded.
-    pub fn confirm(&mut self, count: usize) {
+    /// Notes that a wait for the first `count` launches has succeeded, `now`.
+    pub fn confirm(&mut self, count: usize, now: Nanos) {
         if count > self.confirmed.max(self.handed) {
-            self.over[(count - 1) % STAMP_SLOTS] = profile::now();
+            self.over[(count - 1) % STAMP_SLOTS] = now;
         }
         self.confirmed = self.confirmed.max(count);
     }
 
     /// Whether the stream is idle and the profile wants its launches now.
-    pub fn is_due(&self) -> bool {
+    pub fn is_due(&self, now: Nanos) -> bool {
         let oldest = self.launches[self.handed % STAMP_SLOTS].enqueue.start;
         self.confirmed == self.made
             && self.handed < self.made
-            && profile::is_due(self.early > self.handed, oldest)
+            && profile::is_due(self.early > self.handed, now.saturating_sub(oldest))
     }
 
     /// Waits for every launch and gives it to the profile, untimed if the context is lost.
@@ -301,7 +307,11 @@ impl Ring {
             }
         };
         let mut ends = [0; PART];
-        for lane in (1..ROWS).map(row) {
+        let lanes = match self.spread > self.handed {
+            true => STAMP_LANES,
+            false => FEW_STAMP_LANES,
+        };
+        for lane in (1..=lanes).map(row) {
             ends.iter_mut()
                 .zip(lane)
                 .for_each(|(end, &stamp)| *end = stamp.max(*end));

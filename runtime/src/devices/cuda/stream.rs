@@ -118,7 +118,8 @@ impl Stream {
         api.check("cuLaunchKernel", status)
             .map_err(|error| blame(error, &ring))?;
         if !is_captured {
-            ring.push(launching.enqueued(call.shape, call.declared));
+            let launch = launching.enqueued(call.shape, call.declared);
+            ring.push(launch, call.program.stamp_lanes);
         }
         Ok(())
     }
@@ -179,7 +180,10 @@ impl Stream {
         ring.stream.refuse_capture(api, "stop timing")?;
         bracket.holds_launches = ring.made() != made;
         ring.close_bracket(api, self.id, bracket)?;
-        ring.push(launching.enqueued(Default::default(), Default::default()));
+        ring.push(
+            launching.enqueued(Default::default(), Default::default()),
+            0,
+        );
         Ok(())
     }
 
@@ -192,8 +196,9 @@ impl Stream {
         let status = self.synchronize(&stream);
         let mut ring = self.ring();
         status.map_err(|error| blame(error, &ring))?;
-        ring.confirm(made);
-        if ring.is_due() {
+        let now = profile::now();
+        ring.confirm(made, now);
+        if ring.is_due(now) {
             ring.flush(self.queue.context.enter(), self.id);
         }
         Ok(())

@@ -112,7 +112,7 @@ impl WarmUp {
 
     fn spawn(machines: Vec<Machine>, purpose: Purpose) -> Result<Self> {
         exit::watch_main_thread();
-        let thread = run::builder().spawn(move || run::run(&machines, purpose));
+        let thread = super::listed::background().spawn(move || run::run(&machines, purpose));
         thread.map(Self).map_err(|error| {
             Error::unavailable(format!("cannot start a thread to compile kernels: {error}"))
         })

@@ -1,6 +1,7 @@
 //! A warm-up's work: look every kernel up, and share the missing ones among the cores.
 
 use std::io::{IsTerminal, stderr};
+use std::iter::repeat;
 use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
@@ -8,9 +9,10 @@ use std::thread;
 use super::{Warmed, exit};
 use crate::jit::batch::{self, Member};
 use crate::jit::{Binary, Job, Machine};
+use crate::launch::Translated;
 use crate::launch::ahead::{Claim, Ready};
-use crate::launch::stages::Stages;
-use crate::launch::{Listed, Translated};
+use crate::launch::listed::{background, instances};
+use crate::launch::stages::{Stages, Version};
 use crate::profile::{self, Activity, Event, Log, Origin, Phases, Span, text};
 use crate::sync::lock;
 use crate::{Error, Result};
@@ -30,17 +32,11 @@ pub enum Purpose {
 struct Task {
     kernel: &'static Translated,
     machine: Machine,
+    version: Version,
     source: String,
     job: Job,
     phases: Phases,
     origin: Origin,
-}
-
-pub fn builder() -> thread::Builder {
-    // As much as a main thread has, since translators and compilers recurse.
-    thread::Builder::new()
-        .name("kernscope-warm".into())
-        .stack_size(8 << 20)
 }
 
 pub fn run(machines: &[Machine], purpose: Purpose) -> Result<Warmed> {
@@ -48,22 +44,29 @@ pub fn run(machines: &[Machine], purpose: Purpose) -> Result<Warmed> {
     let start = profile::now();
     let (mut warmed, mut errors) = (Warmed::default(), Vec::new());
     let (mut cached, mut missing) = (Vec::new(), Vec::new());
-    for kernel in listed(&mut warmed.unlisted) {
-        for &machine in machines {
-            match kernel
-                .clone()
-                .and_then(|kernel| Task::look_up(kernel, machine, purpose))
-            {
+    for kernel in instances(&mut warmed.unlisted).map(Stages::translated) {
+        let kernel = match kernel {
+            Ok(kernel) => kernel,
+            Err(error) => {
+                errors.push(error);
+                continue;
+            }
+        };
+        // A launch that needs the general version can compile it, unless it has only the cache.
+        let has_two = purpose == Purpose::Cache && kernel.versions.has_general();
+        let versions = &[Version::Usual, Version::General("")][..=has_two.into()];
+        for (&machine, &version) in machines.iter().flat_map(|it| repeat(it).zip(versions)) {
+            match Task::look_up(kernel, machine, version, purpose) {
                 Ok(Some(task)) if task.origin == Origin::Disk => cached.push(task),
                 Ok(task) => missing.extend(task),
                 Err(error) => errors.push(error),
             }
         }
     }
-    warmed.cached = cached.iter().map(|task| task.kernel.name.clone()).collect();
+    warmed.cached = cached.iter().filter_map(Task::name).collect();
     for outcome in compile_all(&missing, purpose) {
         match outcome {
-            Ok(name) => warmed.compiled.push(name),
+            Ok(name) => warmed.compiled.extend(name),
             Err(error) => errors.push(error),
         }
     }
@@ -94,27 +97,8 @@ pub fn run(machines: &[Machine], purpose: Purpose) -> Result<Warmed> {
     Ok(warmed)
 }
 
-/// Every listed instance once, in the order of the source, which is often that of their use.
-fn listed(unlisted: &mut Vec<String>) -> impl Iterator<Item = Result<&'static Translated>> + use<> {
-    let mut kernels: Vec<_> = inventory::iter::<Listed>.into_iter().collect();
-    kernels.sort_by_key(|Listed { kernel, .. }| (kernel.file, kernel.line, kernel.name));
-    let mut all: Vec<&'static Stages> = Vec::new();
-    for Listed { kernel, instances } in kernels {
-        if instances.is_empty() {
-            unlisted.push(kernel.name.into());
-        }
-        let first = all.len();
-        for stages in instances.iter().map(|instance| instance().0) {
-            if !all[first..].iter().any(|&seen| std::ptr::eq(seen, stages)) {
-                all.push(stages);
-            }
-        }
-    }
-    all.into_iter().map(Stages::translated)
-}
-
 /// The name or the error of each kernel that was still to be compiled when its turn came.
-fn compile_all(tasks: &[Task], purpose: Purpose) -> Vec<Result<String>> {
+fn compile_all(tasks: &[Task], purpose: Purpose) -> Vec<Result<Option<String>>> {
     let Some(first) = tasks.first() else {
         return Vec::new();
     };
@@ -139,7 +123,7 @@ fn compile_all(tasks: &[Task], purpose: Purpose) -> Vec<Result<String>> {
         }
     };
     thread::scope(|scope| {
-        let spawn = |_: &usize| builder().spawn_scoped(scope, work.clone()).is_ok();
+        let spawn = |_: &usize| background().spawn_scoped(scope, work.clone()).is_ok();
         if (0..workers).filter(spawn).count() == 0 {
             work();
         }
@@ -164,7 +148,7 @@ fn batches(tasks: &[Task], purpose: Purpose) -> Vec<Vec<&Task>> {
     batches
 }
 
-fn compile(batch: &[&Task], purpose: Purpose) -> Vec<Result<String>> {
+fn compile(batch: &[&Task], purpose: Purpose) -> Vec<Result<Option<String>>> {
     let claim = |&task: &_| match purpose {
         Purpose::Launch => Some((task, Some(Task::claim(task)?))),
         Purpose::Cache => Some((task, None)),
@@ -178,7 +162,7 @@ fn compile(batch: &[&Task], purpose: Purpose) -> Vec<Result<String>> {
         if let Some(claim) = claim {
             claim.keep(task.ready(binary, spent));
         }
-        Ok(task.kernel.name.clone())
+        Ok(task.name())
     };
     claimed.into_iter().zip(binaries).map(deliver).collect()
 }
@@ -210,19 +194,20 @@ impl Task {
     fn look_up(
         kernel: &'static Translated,
         machine: Machine,
+        version: Version,
         purpose: Purpose,
     ) -> Result<Option<Self>> {
         if purpose == Purpose::Launch && !kernel.ahead(machine).is_free() {
             return Ok(None);
         }
         let printing = profile::begin(Activity::Translate);
-        let source = kernel.source(machine)?;
+        let source = kernel.source(machine, version)?;
         let translate = printing.end() + kernel.take_translation();
         let mut phases = Phases {
             translate,
             ..Phases::default()
         };
-        let (job, found) = Job::look_up(&kernel.request(&source, machine), &mut phases)?;
+        let (job, found) = Job::look_up(&kernel.request(&source, machine, version), &mut phases)?;
         let (binary, origin) = match found {
             Ok(binary) => (Some(binary), Origin::Disk),
             Err(reason) => (None, Origin::Compiled(reason)),
@@ -230,6 +215,7 @@ impl Task {
         let task = Self {
             kernel,
             machine,
+            version,
             source,
             job,
             phases,
@@ -245,6 +231,11 @@ impl Task {
         Ok(Some(task))
     }
 
+    /// A kernel is listed once, as its usual version.
+    fn name(&self) -> Option<String> {
+        matches!(self.version, Version::Usual).then(|| self.kernel.name.clone())
+    }
+
     fn claim(&self) -> Option<Claim<'static>> {
         self.kernel.ahead(self.machine).claim()
     }
@@ -252,8 +243,10 @@ impl Task {
     fn member(&self) -> Member<'_> {
         Member {
             job: &self.job,
-            request: self.kernel.request(&self.source, self.machine),
-            symbol: &self.kernel.program.symbol,
+            request: self
+                .kernel
+                .request(&self.source, self.machine, self.version),
+            symbol: &self.kernel.usual().symbol,
         }
     }
 

@@ -47,7 +47,7 @@ pub fn hints(report: &Report, unstarted_profiler: Option<&str>) -> Vec<String> {
 
     let small_grid = heavy().find_map(|row| {
         let (device, blocks) = (&report.devices[row.device], count(row.shape?.blocks));
-        (device.is_gpu && blocks <= u64::from(device.processors) * 3 / 4).then(|| {
+        (device.is_gpu && blocks <= device.processors as u64 * 3 / 4).then(|| {
             format!(
                 "`{}` can use only {blocks} of the card's {} multiprocessors, since a block runs on \
                  one. Launch more blocks, smaller if need be.",

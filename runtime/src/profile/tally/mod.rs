@@ -106,7 +106,7 @@ impl Tally {
     pub fn record(&mut self, event: &Event) {
         self.latest = self.latest.max(event.latest());
         match event {
-            Event::Launch(launch) => self.launch(launch),
+            Event::Launch(launch) => self.record_launches(std::slice::from_ref(launch)),
             Event::Work(work) if work.background => {}
             Event::Work(work) => self.work(work),
             Event::Call(call) => self
@@ -142,15 +142,15 @@ impl Tally {
         }
     }
 
-    fn spend(&mut self, category: Category, thread: ThreadId, span: Span) {
+    fn spend(&mut self, category: Category, thread: ThreadId, nanos: Nanos) {
         self.several_threads |= *self.thread.get_or_insert(thread) != thread;
         let spent = &mut self.host[category as usize];
-        *spent = spent.saturating_add(span.nanos());
+        *spent = spent.saturating_add(nanos);
     }
 
     fn work(&mut self, work: &Work) {
         let category = work.activity.category();
-        self.spend(category, work.thread, work.span);
+        self.spend(category, work.thread, work.span.nanos());
         if category == Category::Copy {
             let (totals, bytes) = self.copies.entry(work.activity).or_default();
             totals.add(work.run.unwrap_or(work.span).nanos());
@@ -158,29 +158,21 @@ impl Tally {
         }
     }
 
-    fn launch(&mut self, launch: &Launch) {
-        self.spend(Category::Launch, launch.thread, launch.enqueue);
-        let device = self
-            .catalog
-            .kernels
-            .get(&launch.kernel)
-            .map_or(0, |kernel| kernel.device);
-        if let Some(run) = launch.run {
-            self.busy.entry(device).or_default().add(run);
-            if self.catalog.gpu(device).is_none() {
-                self.spend(Category::Kernel, launch.thread, run);
-            }
+    /// As [`Self::record`] for each, with one look-up for those of a kernel that come in a row.
+    pub fn record_launches(&mut self, launches: &[Launch]) {
+        let are_alike = |a: &Launch, b: &Launch| {
+            (a.kernel, a.thread, a.path) == (b.kernel, b.thread, b.path) && a.shape == b.shape
+        };
+        for alike in launches.chunk_by(are_alike) {
+            self.alike_launches(&alike[0], alike);
         }
-        if launch.path != 0 {
-            let path = self.paths.entry(launch.path).or_default();
-            path.launches += 1;
-            path.kernel_time = path
-                .kernel_time
-                .saturating_add(launch.run.map_or(0, Span::nanos));
-        }
+    }
 
-        let rows = self.kernels.entry(launch.kernel).or_default();
-        let shape = Some(launch.shape);
+    fn alike_launches(&mut self, first: &Launch, launches: &[Launch]) {
+        let kernel = self.catalog.kernels.get(&first.kernel);
+        let device = kernel.map_or(0, |kernel| kernel.device);
+        let rows = self.kernels.entry(first.kernel).or_default();
+        let shape = Some(first.shape);
         let index = rows
             .iter()
             .position(|row| row.shape == shape || row.shape.is_none());
@@ -191,7 +183,29 @@ impl Tally {
             });
             rows.len() - 1
         });
-        rows[index].add(launch);
+
+        let (row, busy) = (&mut rows[index], self.busy.entry(device).or_default());
+        let (mut enqueueing, mut running) = (0_u64, 0_u64);
+        for launch in launches {
+            row.add(launch);
+            enqueueing = enqueueing.saturating_add(launch.enqueue.nanos());
+            self.latest = self.latest.max(launch.enqueue.end);
+            if let Some(run) = launch.run {
+                busy.add(run);
+                running = running.saturating_add(run.nanos());
+                self.latest = self.latest.max(run.end);
+            }
+        }
+
+        self.spend(Category::Launch, first.thread, enqueueing);
+        if self.catalog.gpu(device).is_none() {
+            self.spend(Category::Kernel, first.thread, running);
+        }
+        if first.path != 0 {
+            let path = self.paths.entry(first.path).or_default();
+            path.launches += launches.len() as u64;
+            path.kernel_time = path.kernel_time.saturating_add(running);
+        }
     }
 }
 

@@ -19,7 +19,7 @@ impl Tally {
         let wall = duration(end.unwrap_or(self.latest).saturating_sub(self.since));
         let mut report = Report {
             wall,
-            complete: end.is_some(),
+            is_complete: end.is_some(),
             account: self.account(wall),
             verdict: Verdict::NoLaunches,
             devices: self.device_rows(wall),
@@ -31,7 +31,7 @@ impl Tally {
                 .collect(),
             kernels: self.kernel_rows(),
             copies: self.copy_rows(),
-            calls: self.call_rows(),
+            driver_calls: self.call_rows(),
             ranges: self.range_rows(),
             marks: self.mark_rows(),
             faults: self.faults,
@@ -66,7 +66,7 @@ impl Tally {
             name: device.name.clone(),
             architecture: device.architecture.clone(),
             is_gpu: device.gpu.is_some(),
-            processors: device.processors,
+            processors: device.processors as usize,
             peak_bandwidth: device
                 .gpu
                 .as_ref()
@@ -101,7 +101,7 @@ impl Tally {
             label: self.catalog.kernel_label(kernel.id),
             device: index,
             shape: shape.and_then(report::Shape::known),
-            foreign,
+            is_foreign: foreign,
             calls: row.all_enqueues.count,
             time: row.runs.times(),
             steady: row.steady.spread(),
@@ -238,7 +238,6 @@ impl Code {
                 reason: reason.clone(),
             }),
             Origin::Disk => Some(Code::Disk),
-            Origin::Memory => Some(Code::Memory),
             Origin::Foreign => None,
         }
     }

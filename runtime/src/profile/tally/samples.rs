@@ -1,6 +1,5 @@
 //! Statistics of any number of durations, in bounded memory.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::profile::Nanos;
@@ -55,7 +54,7 @@ impl Totals {
 #[derive(Clone, Default)]
 pub struct Histogram {
     /// By the power of two. Only those that have been met take memory.
-    octaves: BTreeMap<u32, Box<[Bucket; BUCKETS]>>,
+    octaves: Vec<Option<Box<[Bucket; BUCKETS]>>>,
     count: u64,
 }
 
@@ -73,10 +72,11 @@ impl Histogram {
         let octave = (nanos / BUCKETS as u64)
             .checked_ilog2()
             .map_or(0, |power| power + 1);
-        let buckets = self
-            .octaves
-            .entry(octave)
-            .or_insert_with(|| Box::new([Bucket::default(); BUCKETS]));
+        if self.octaves.len() <= octave as usize {
+            self.octaves.resize(octave as usize + 1, None);
+        }
+        let buckets = self.octaves[octave as usize]
+            .get_or_insert_with(|| Box::new([Bucket::default(); BUCKETS]));
         let bucket = &mut buckets[(nanos >> octave.saturating_sub(1)) as usize % BUCKETS];
         bucket.count += 1;
         bucket.sum = bucket.sum.saturating_add(nanos);
@@ -98,7 +98,8 @@ impl Histogram {
         let mut seen = 0;
         let bucket = self
             .octaves
-            .values()
+            .iter()
+            .flatten()
             .flat_map(|buckets| buckets.iter())
             .find(|bucket| {
                 seen += bucket.count;

@@ -48,6 +48,7 @@ fn headline(catalog: &Catalog, event: &Event) -> Option<String> {
             compiled,
             counts,
         } => Some(warm_up_line(*span, compiled, *counts)),
+        Event::Version(kernel) => version_line(catalog, kernel),
         Event::Launch(launch) if launch.turn != Turn::Later => call_line(catalog, launch),
         _ => None,
     }
@@ -119,15 +120,26 @@ fn run_text(catalog: &Catalog, launch: &Launch) -> String {
 fn call_line(catalog: &Catalog, launch: &Launch) -> Option<String> {
     let kernel = catalog.kernels.get(&launch.kernel)?;
     let (label, run) = (catalog.kernel_label(kernel.id), run_text(catalog, launch));
-    let code = Code::of(&kernel.origin)?;
+    Code::of(&kernel.origin)?;
     if launch.turn == Turn::Second {
         return Some(format!(
             "{label}  call 2  {:>7} = launch; {run}",
             nanos(launch.enqueue.nanos())
         ));
     }
+    let (cost, origin) = account(catalog, kernel, launch)?;
+    Some(format!("{label}  call 1  {cost}; {run}  {origin}"))
+}
 
-    let first = FirstCall::of(kernel, launch);
+fn version_line(catalog: &Catalog, kernel: &KernelInfo) -> Option<String> {
+    let (cost, origin) = account(catalog, kernel, &Launch::default())?;
+    let label = catalog.kernel_label(kernel.id);
+    Some(format!("{label}  other version  {cost}  {origin}"))
+}
+
+/// What it took to ready a kernel and launch it, and which code that was.
+fn account(catalog: &Catalog, kernel: &KernelInfo, launch: &Launch) -> Option<(String, String)> {
+    let (code, first) = (Code::of(&kernel.origin)?, FirstCall::of(kernel, launch));
     let on_gpu = catalog.runs_on_gpu(kernel.id);
     let [find, compile] = if on_gpu {
         ["load nvrtc", "nvrtc"]
@@ -157,10 +169,11 @@ fn call_line(catalog: &Catalog, launch: &Launch) -> Option<String> {
     let parts: Vec<_> = parts
         .map(|(name, part)| format!("{name} {}", in_unit_of(first.total, *part)))
         .collect();
-    Some(format!(
-        "{label}  call 1  {:>7} = {}; {run}  [{code}{ahead}]",
-        time(first.total),
-        parts.join(" + ")
+    let general = kernel.general.as_ref();
+    let general = general.map(|reason| format!(" general, since {reason}"));
+    Some((
+        format!("{:>7} = {}", time(first.total), parts.join(" + ")),
+        format!("[{code}{ahead}]{}", general.unwrap_or_default()),
     ))
 }
 

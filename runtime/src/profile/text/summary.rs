@@ -97,7 +97,7 @@ impl Parts {
             .chain(warnings.map(|warning| format!("warning: {warning}")))
             .chain(report.hints.iter().map(|hint| format!("hint: {hint}")));
         Parts {
-            incomplete: (!report.complete).then_some(incomplete),
+            incomplete: (!report.is_complete).then_some(incomplete),
             shares: shares(&report.account)
                 .into_iter()
                 .filter(|share| share.2 > report.wall / 2000)
@@ -222,7 +222,7 @@ fn verdict(report: &Report) -> String {
 }
 
 fn why_no_launches(report: &Report) -> &'static str {
-    if !report.complete {
+    if !report.is_complete {
         "none had been recorded when the log ends."
     } else if report.devices.is_empty() {
         "no device was opened."

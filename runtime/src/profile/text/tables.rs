@@ -38,7 +38,7 @@ pub fn tables(report: &Report, every_row: bool) -> Vec<Table> {
         ),
         counting_the_rest(mark_table(&marks[..shown(marks.len())]), marks.len()),
         copy_table(&report.copies),
-        call_table(&report.calls, every_row),
+        call_table(&report.driver_calls, every_row),
     ];
     tables
         .into_iter()
@@ -77,7 +77,7 @@ fn kernel_table(
     for row in rows {
         let grid = match row.shape {
             Some(shape) => shape.to_string(),
-            None if row.foreign => "(foreign)".into(),
+            None if row.is_foreign => "(foreign)".into(),
             None => "(others)".into(),
         };
         let device = or_blank(several_devices.then_some(row.device), |at| {

@@ -80,7 +80,6 @@ impl fmt::Display for Code {
         match self {
             Code::Compiled { reason } => write!(f, "compiled: {reason}"),
             Code::Disk => f.write_str("disk"),
-            Code::Memory => f.write_str("memory"),
         }
     }
 }

@@ -34,6 +34,7 @@ fn members<'a, 'b>(line: &'a mut Object<'b>, event: &Event) -> &'a mut Object<'b
         Event::Launch(launch) => put_launch(line.text("type", "launch"), launch),
         Event::Device(device) => put_device(line.text("type", "device"), device),
         Event::Kernel(kernel) => put_kernel(line.text("type", "kernel"), kernel),
+        Event::Version(kernel) => put_kernel(line.text("type", "version"), kernel),
         Event::Range(range) => put_region(line.text("type", "range"), range),
         Event::Mark(mark) => put_region(line.text("type", "mark"), mark),
         Event::Work(work) => line
@@ -157,11 +158,11 @@ fn put_kernel<'a, 'b>(line: &'a mut Object<'b>, kernel: &KernelInfo) -> &'a mut 
         .text("generics", &kernel.generics)
         .text("module", &kernel.module)
         .text("file", &kernel.file)
-        .put("line", kernel.line);
+        .put("line", kernel.line)
+        .put_some("general", kernel.general.as_deref().map(Text));
     match &kernel.origin {
         Origin::Compiled(reason) => _ = line.object("origin").text("compiled", reason),
         Origin::Disk => _ = line.text("origin", "disk"),
-        Origin::Memory => _ = line.text("origin", "memory"),
         Origin::Foreign => _ = line.text("origin", "foreign"),
     }
     line.put("held_up", kernel.held_up)

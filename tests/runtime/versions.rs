@@ -1,0 +1,80 @@
+//! A kernel's usual and general versions.
+
+use kernscope::prelude::*;
+
+use crate::kernels::{fill, row, touch};
+use crate::sandbox::{Sandbox, asked, fails, succeeds};
+
+#[test]
+fn each_version_is_compiled_when_first_needed_and_both_are_one_kernel() {
+    let sandbox = Sandbox::new(|| {
+        let mut r = Device::open()?.zeros(4)?;
+        for index in [0, 3] {
+            touch(&mut r, index).launch(1)?;
+        }
+        assert_eq!(r.to_vec()?, [1, 0, 0, 1]);
+        for index in (4..6).filter(|_| asked("FAULT")) {
+            touch(&mut r, index).launch(1)?;
+            let error = r.to_vec().unwrap_err();
+            assert_eq!(error.fault().unwrap().index, Some(index));
+        }
+        assert_eq!(row("touch").calls, if asked("FAULT") { 4 } else { 2 });
+        Ok(())
+    });
+    succeeds(&mut sandbox.command()).lacks("general");
+    assert_eq!(sandbox.entries().len(), 1);
+    succeeds(sandbox.command().env("FAULT", "1"))
+        .times(1, "touch  other version")
+        .times(1, "[disk]")
+        .has("[compiled: not in the cache] general, since an index may be out of bounds");
+    succeeds(sandbox.command().env("FAULT", "1")).times(2, "[disk]");
+}
+
+#[test]
+fn the_log_says_why_a_launch_got_the_general_version() {
+    #[kernel]
+    fn far(r: &mut [usize], by: usize) {
+        let i = global_id().x + by;
+        if i < r.len() || i == by {
+            r[0] = i;
+        }
+    }
+    let sandbox = Sandbox::new(|| {
+        let device = Device::open()?;
+        let (mut wide, mut r) = (device.zeros(1)?, device.zeros(2)?);
+        far(&mut wide, 1 << 31).launch(1)?;
+        assert_eq!(wide.to_vec()?, [1 << 31]);
+        touch(&mut r, 1).general().launch(1)?;
+        assert_eq!(r.to_vec()?, [0, 1]);
+        fill(&mut r, 5).launch((2, 2))?;
+        assert_eq!(r.to_vec()?, [5, 5]);
+        Ok(())
+    });
+    succeeds(&mut sandbox.command())
+        .has("general, since an index may need more than 31 bits")
+        .has("general, since it was asked for")
+        .has("general, since the grid has an axis that the kernel doesn't read")
+        .lacks("other version");
+}
+
+#[test]
+fn without_nvrtc_the_general_version_needs_a_filled_cache() {
+    let sandbox = Sandbox::new(|| {
+        let mut r = Device::open()?.zeros(4)?;
+        match asked("FILL") {
+            true => touch(&mut r, 0).general().compile("sm_90").map(drop),
+            false => touch(&mut r, 4).launch(1),
+        }
+    });
+    let without_nvrtc = || {
+        let mut child = sandbox.mocked();
+        child.env("LD_PRELOAD", sandbox.lacking());
+        child.env("HIDDEN", "libnvrtc");
+        child
+    };
+    fails(&mut without_nvrtc())
+        .has("`touch` needs its general version, since an index may be out of bounds")
+        .has("NVRTC");
+    succeeds(sandbox.mocked().env("FILL", "1"));
+    succeeds(&mut without_nvrtc()).has("[disk] general");
+}
