@@ -80,6 +80,9 @@ same_with_all_checks! { r, x, a, b, c, n;
     stepped leaves 0 {
         for k in (a..b).step_by(c.max((b - a) / 8).max(1)) { r[k - a] += x[k]; }
     }
+    a_last_step_past_31_bits leaves 0 {
+        for k in (a - n..a).step_by(4) { r[k % r.len()] += 1; }
+    }
     strided leaves 0 {
         for i in grid_stride(r.len()) { r[i] = x[i / 2 + a] + x[(i << 1) & 7]; }
     }
