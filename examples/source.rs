@@ -19,5 +19,10 @@ fn main() -> kernscope::Result<()> {
     let device = Device::cpu()?;
     let (mut r, matrix) = (device.zeros(2)?, device.upload(&[1.0; 6])?);
     print!("{}", row_sums(&mut r, &matrix, 3).cuda_source()?);
+
+    // The host has made the checks for that one. This one runs where the host has doubts.
+    let general = row_sums(&mut r, &matrix, 3).general().cuda_source()?;
+    let kernel = general.find("KS_FN void fn_row_sums").unwrap_or(0);
+    print!("\n// The general version:\n{}", &general[kernel..]);
     Ok(())
 }

@@ -9,6 +9,8 @@ use kernscope::Device;
 use tempfile::TempDir;
 
 const CHILD: &str = "KERNSCOPE_TEST_CHILD";
+/// The child's NVTX tool, if any. compute-sanitizer overwrites the real variable in each process.
+pub const NVTX_TOOL: &str = "KERNSCOPE_TEST_NVTX_TOOL";
 
 /// A temporary home and cache for the child processes of one test.
 pub struct Sandbox(TempDir);
@@ -18,6 +20,15 @@ impl Sandbox {
     pub fn new(program: impl FnOnce() -> kernscope::Result<()>) -> Self {
         if env::var_os(CHILD).is_none() {
             return Self(TempDir::new().unwrap());
+        }
+        if let Some(tool) = env::var_os(NVTX_TOOL) {
+            // SAFETY: the child has one test, and the harness's own thread only waits for it.
+            unsafe {
+                match tool.is_empty() {
+                    true => env::remove_var("NVTX_INJECTION64_PATH"),
+                    false => env::set_var("NVTX_INJECTION64_PATH", tool),
+                }
+            }
         }
         process::exit(match program() {
             Ok(()) => 0,
@@ -62,6 +73,7 @@ impl Sandbox {
             .env(CHILD, "1")
             .env("KERNSCOPE_CACHE", self.path("cache"));
         command.env("LD_LIBRARY_PATH", self.path("mock"));
+        command.env(NVTX_TOOL, "");
         command
     }
 

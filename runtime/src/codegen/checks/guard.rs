@@ -66,6 +66,10 @@ impl<'a> Guard<'a> {
             (None, Some((op @ (BinaryOp::Lt | BinaryOp::Le), low, high)))
                 if self.known.terms.scalar(low) == Scalar::U64 =>
             {
+                if let Some(test) = self.by_known_end(op, low, high) {
+                    self.tests.push(test);
+                    return self.finish();
+                }
                 let most = self.span(low)?.high;
                 let least = self
                     .invariant(high)
@@ -75,6 +79,22 @@ impl<'a> Guard<'a> {
             _ => return None,
         }
         self.finish()
+    }
+
+    /// Where an index is known to be below the end of its loop or branch, compares only that end.
+    /// It is a little coarser than a span, and far cheaper for a thread.
+    fn by_known_end(&mut self, op: BinaryOp, index: Term, len: Term) -> Option<Expr> {
+        if self.start.on_host || op != BinaryOp::Lt {
+            return None;
+        }
+        let (len, orders) = (self.invariant(len)?, self.known.orders(index));
+        let ends = orders.filter(|order| order.low == index && order.gap == 1 && !order.checked);
+        let ends: Vec<_> = ends
+            .map(|order| self.invariant(order.high))
+            .collect::<Option<_>>()?;
+        ends.iter()
+            .map(|end| end.at_most(&len))
+            .reduce(|a, b| a.or(&b))
     }
 
     /// Tests that together keep each of `terms` far from wrapping.

@@ -51,7 +51,8 @@ impl Device {
 
 /// Compiles every kernel of the program into the cache, for architectures such as `"sm_90"`.
 ///
-/// It needs NVRTC and no GPU. With that cache, the program needs no NVRTC on those GPUs.
+/// It needs NVRTC and no GPU, and stores [both versions](crate::Launch::general) of each kernel.
+/// With that cache, the program needs no NVRTC on those GPUs.
 ///
 /// ```no_run
 /// kernscope::set_cache(kernscope::Cache::folder("/opt/app/kernels"));
