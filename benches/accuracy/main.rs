@@ -44,7 +44,7 @@ fn main() -> Result<()> {
         "kernel", "ours", "CUPTI", "median", "worst", "allowed"
     );
 
-    for turns in [30, 500, 5_000, 50_000, 500_000, 2_700_000] {
+    for turns in [30, 500, 5_000, 50_000, 500_000, 3_600_000] {
         compare(&format!("loop of {turns}"), || {
             spin(&mut state, 132, turns).launch(Grid::new(132, 32))
         })?;

@@ -116,7 +116,7 @@ fn main() -> Result<()> {
     theirs.check();
 
     let from_disk = |cache| -> Vec<_> {
-        (0..3)
+        (0..PROCESSES)
             .map(|_| children::run("--from-disk", cache).1)
             .collect()
     };

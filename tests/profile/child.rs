@@ -32,14 +32,12 @@ pub struct Outcome {
 impl Program {
     /// Runs it with these variables, and checks that it succeeds.
     pub fn run(&self, variables: &[(&str, &str)]) -> Outcome {
-        let outcome = self.try_run(variables);
-        assert!(
-            outcome.status.success(),
-            "{}\n{}",
-            outcome.status,
-            outcome.stderr
-        );
-        outcome
+        self.try_run(variables).succeeded()
+    }
+
+    /// Runs it with this library as its NVTX tool, and checks that it succeeds.
+    pub fn run_under(&self, tool: &str) -> Outcome {
+        Outcome::of(self.settled(self.0.unwatched()).env("NVTX_TOOL", tool)).succeeded()
     }
 
     pub fn try_run(&self, variables: &[(&str, &str)]) -> Outcome {
@@ -47,7 +45,10 @@ impl Program {
     }
 
     pub fn command(&self) -> Command {
-        let mut command = self.0.command();
+        self.settled(self.0.command())
+    }
+
+    fn settled(&self, mut command: Command) -> Command {
         command.arg("--quiet").current_dir(self.path(""));
         command
             .env_remove("KERNSCOPE_DUMP")
@@ -69,6 +70,11 @@ impl Program {
 }
 
 impl Outcome {
+    fn succeeded(self) -> Outcome {
+        assert!(self.status.success(), "{}\n{}", self.status, self.stderr);
+        self
+    }
+
     pub fn of(command: &mut Command) -> Outcome {
         let output = command.output().unwrap();
         let stdout = String::from_utf8_lossy(&output.stdout);

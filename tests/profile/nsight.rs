@@ -9,7 +9,6 @@ use kernscope_suite::Tool;
 
 use crate::child::{Outcome, has, program};
 use crate::kernels::{bump, bumps};
-use crate::sandbox::NVTX_TOOL;
 
 #[test]
 fn a_tool_gets_balanced_ranges_and_we_keep_our_figures() {
@@ -24,7 +23,7 @@ fn a_tool_gets_balanced_ranges_and_we_keep_our_figures() {
     let tool = program
         .0
         .library("tool.so", include_str!("data/injection.c"));
-    let outcome = program.run(&[(NVTX_TOOL, tool.to_str().unwrap())]);
+    let outcome = program.run_under(tool.to_str().unwrap());
     has(&outcome.stderr, &["bump 1x256 100%", " 3 "]);
 
     let (calls, mut open, mut closed) = (program.read("nvtx.txt"), Vec::new(), Vec::new());
@@ -69,7 +68,7 @@ fn a_tool_gets_balanced_ranges_and_we_keep_our_figures() {
 fn a_missing_tool_changes_nothing() {
     let program = program(|| assert_eq!(bumps(2).to_vec().unwrap(), [2]));
     for library in ["/no/such/library.so", "libm.so.6", ""] {
-        program.run(&[(NVTX_TOOL, library)]).line_with("call 2");
+        program.run_under(library).line_with("call 2");
     }
 }
 

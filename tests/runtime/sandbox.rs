@@ -9,8 +9,6 @@ use kernscope::Device;
 use tempfile::TempDir;
 
 const CHILD: &str = "KERNSCOPE_TEST_CHILD";
-/// The child's NVTX tool, if any. compute-sanitizer overwrites the real variable in each process.
-pub const NVTX_TOOL: &str = "KERNSCOPE_TEST_NVTX_TOOL";
 
 /// A temporary home and cache for the child processes of one test.
 pub struct Sandbox(TempDir);
@@ -20,15 +18,6 @@ impl Sandbox {
     pub fn new(program: impl FnOnce() -> kernscope::Result<()>) -> Self {
         if env::var_os(CHILD).is_none() {
             return Self(TempDir::new().unwrap());
-        }
-        if let Some(tool) = env::var_os(NVTX_TOOL) {
-            // SAFETY: the child has one test, and the harness's own thread only waits for it.
-            unsafe {
-                match tool.is_empty() {
-                    true => env::remove_var("NVTX_INJECTION64_PATH"),
-                    false => env::set_var("NVTX_INJECTION64_PATH", tool),
-                }
-            }
         }
         process::exit(match program() {
             Ok(()) => 0,
@@ -45,7 +34,20 @@ impl Sandbox {
 
     /// The child, on the suite's device.
     pub fn command(&self) -> Command {
-        let mut command = Command::new(env::current_exe().unwrap());
+        self.child(Command::new(env::current_exe().unwrap()))
+    }
+
+    /// The same, out of sight of any tool that runs the tests. `NVTX_TOOL` can give it another.
+    pub fn unwatched(&self) -> Command {
+        if !self.path("unwatched").exists() {
+            self.build("unwatched", include_str!("unwatched.c"), &[]);
+        }
+        let mut command = Command::new(self.path("unwatched"));
+        command.arg(env::current_exe().unwrap());
+        self.child(command)
+    }
+
+    fn child(&self, mut command: Command) -> Command {
         command.args(["--exact", thread::current().name().unwrap(), "--nocapture"]);
         command
             .env(CHILD, "1")
@@ -67,13 +69,12 @@ impl Sandbox {
             symlink("libcuda.so.1", self.path("mock/libcuda.so")).unwrap();
             self.nvrtc("mock/libnvrtc.so.13", 13);
         }
-        let mut command = self.command();
+        let mut command = self.unwatched();
         command
             .env_clear()
             .env(CHILD, "1")
             .env("KERNSCOPE_CACHE", self.path("cache"));
         command.env("LD_LIBRARY_PATH", self.path("mock"));
-        command.env(NVTX_TOOL, "");
         command
     }
 
@@ -94,12 +95,16 @@ impl Sandbox {
     }
 
     pub fn library(&self, name: &str, source: &str) -> PathBuf {
-        let (input, library) = (self.path("library.c"), self.path(name));
-        fs::create_dir_all(library.parent().unwrap()).unwrap();
+        self.build(name, source, &["-shared", "-fPIC"])
+    }
+
+    fn build(&self, name: &str, source: &str, options: &[&str]) -> PathBuf {
+        let (input, output) = (self.path("library.c"), self.path(name));
+        fs::create_dir_all(output.parent().unwrap()).unwrap();
         fs::write(&input, source).unwrap();
         let mut cc = Command::new("cc");
-        succeeds(cc.args(["-shared", "-fPIC", "-o"]).arg(&library).arg(input));
-        library
+        succeeds(cc.args(options).arg("-o").arg(&output).arg(input));
+        output
     }
 
     /// Every file in the cache.

@@ -7,7 +7,7 @@ use kernscope::prelude::*;
 use kernscope::{Error, fill_cache, warm_up};
 
 use crate::kernels::{LISTED, fill, launch_all, launch_unlisted};
-use crate::sandbox::{NVTX_TOOL, Sandbox, asked, fails, succeeds};
+use crate::sandbox::{Sandbox, asked, fails, succeeds};
 
 #[test]
 fn a_warm_up_compiles_every_listed_kernel_and_the_next_finds_them() {
@@ -102,9 +102,9 @@ fn the_real_nvrtc_takes_the_shared_programs() {
     let folders = [sandbox.path("mock")]
         .into_iter()
         .chain(env::split_paths(&others));
-    let mut child = sandbox.command();
+    let mut child = sandbox.unwatched();
     child.env("LD_LIBRARY_PATH", env::join_paths(folders).unwrap());
-    succeeds(child.env("KERNSCOPE_DEVICE", "gpu").env(NVTX_TOOL, ""));
+    succeeds(child.env("KERNSCOPE_DEVICE", "gpu"));
 }
 
 #[test]
