@@ -203,11 +203,22 @@ pub fn begin(activity: Activity) -> Working {
     let name = NAMES[activity as usize]
         .get_or_init(|| nvtx::Name::new(activity.name(), activity.category().colour()));
     let range = name.push();
-    let span = Span {
-        start: now(),
-        end: 0,
-    };
-    let work = Work {
+    let work = work(
+        activity,
+        Span {
+            start: now(),
+            end: 0,
+        },
+    );
+    Working {
+        work: Some(work),
+        _range: range,
+    }
+}
+
+/// The record of an activity of this thread.
+pub(super) fn work(activity: Activity, span: Span) -> Work {
+    Work {
         activity,
         thread: thread(),
         span,
@@ -215,10 +226,6 @@ pub fn begin(activity: Activity) -> Working {
         stream: None,
         run: None,
         background: IN_BACKGROUND.get(),
-    };
-    Working {
-        work: Some(work),
-        _range: range,
     }
 }
 

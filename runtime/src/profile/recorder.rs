@@ -166,16 +166,10 @@ pub fn drain() {
     sources.iter().for_each(|(_, source)| source.drain());
     if !sources.is_empty() {
         // Not through `begin`: at exit, a tool that took NVTX ranges may have shut down.
-        let (activity, span) = (Activity::Wait, Span { start, end: now() });
-        emit(Event::Work(Work {
-            activity,
-            thread: thread(),
-            span,
-            bytes: 0,
-            stream: None,
-            run: None,
-            background: false,
-        }));
+        emit(Event::Work(super::probe::work(
+            Activity::Wait,
+            Span { start, end: now() },
+        )));
     }
 }
 

@@ -227,16 +227,7 @@ impl Lower {
         let whole = self.coerce(whole, &Ty::slice(array.element_ty()))?;
         let (whole, start, count) = (self.fix(whole), self.fix(start), array.len());
         let (len, end) = (whole.len(), self.fix(start.add(&count)));
-        self.check(
-            start.at_most(&len),
-            Message::Template("range start index {0} out of range for slice of length {1}"),
-            &[&start, &len],
-        );
-        self.check(
-            end.at_most(&len),
-            Message::Template("range end index {0} out of range for slice of length {1}"),
-            &[&end, &len],
-        );
+        self.check_ends(&start, &end, &len, false);
         let bytes = layout(&array.element_ty()).size * count.known().unwrap_or(0) as usize;
         let (name, local) = (
             if values.is_some() { "store" } else { "load" },

@@ -161,26 +161,25 @@ impl Lower {
         Ok((self.fix(start), self.fix(end), inclusive))
     }
 
-    fn subslice(&mut self, whole: &Expr, start: Expr, end: Expr, inclusive: bool) -> Expr {
-        let len = whole.len();
+    /// Checks each end of a range against a length.
+    pub(super) fn check_ends(&mut self, start: &Expr, end: &Expr, len: &Expr, inclusive: bool) {
         let starts_past =
             Message::Template("range start index {0} out of range for slice of length {1}");
         let ends_past =
             Message::Template("range end index {0} out of range for slice of length {1}");
         if start.known() != Some(0) {
-            self.check(start.at_most(&len), starts_past, &[&start, &len]);
+            self.check(start.at_most(len), starts_past, &[start, len]);
         }
-        if end != len || inclusive {
-            self.check(
-                if inclusive {
-                    end.below(&len)
-                } else {
-                    end.at_most(&len)
-                },
-                ends_past,
-                &[&end, &len],
-            );
+        match inclusive {
+            true => self.check(end.below(len), ends_past, &[end, len]),
+            false if end != len => self.check(end.at_most(len), ends_past, &[end, len]),
+            false => {}
         }
+    }
+
+    fn subslice(&mut self, whole: &Expr, start: Expr, end: Expr, inclusive: bool) -> Expr {
+        let len = whole.len();
+        self.check_ends(&start, &end, &len, inclusive);
         let end = self.fix(end.add(&size(inclusive.into())));
         if start.known() != Some(0) && end != len {
             self.check(
