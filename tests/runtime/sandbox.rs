@@ -40,7 +40,12 @@ impl Sandbox {
     /// The same, out of sight of any tool that runs the tests. `NVTX_TOOL` can give it another.
     pub fn unwatched(&self) -> Command {
         if !self.path("unwatched").exists() {
-            self.build("unwatched", include_str!("unwatched.c"), &[]);
+            // Not every system has a static C library, and only compute-sanitizer calls for one.
+            let options = match env::var_os("NVIDIA-PROCESS-TRACKING-CONFIGURATION") {
+                Some(_) => &["-static"][..],
+                None => &[],
+            };
+            self.build("unwatched", include_str!("unwatched.c"), options);
         }
         let mut command = Command::new(self.path("unwatched"));
         command.arg(env::current_exe().unwrap());
