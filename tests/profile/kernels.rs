@@ -35,6 +35,15 @@ pub fn bumps(launches: u32) -> Buffer<u32> {
     counts
 }
 
+/// Launches `bump` seven times, and exits with 3 if `END` is `exit`. Otherwise it panics.
+pub fn end_with_launches_in_flight() {
+    std::mem::forget(bumps(7));
+    match std::env::var("END").unwrap().as_str() {
+        "exit" => std::process::exit(3),
+        _ => panic!("on purpose"),
+    }
+}
+
 /// The turns for which `spin` takes at least 50 ms.
 pub fn turns_for_50_ms(state: &mut Buffer<u64>) -> u64 {
     let mut time = |turns| {

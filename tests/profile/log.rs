@@ -4,7 +4,7 @@ use kernscope::Log;
 use kernscope::prelude::*;
 
 use crate::child::{has, program};
-use crate::kernels::{NASTY, bump, bumps};
+use crate::kernels::{NASTY, bump, bumps, end_with_launches_in_flight};
 
 #[test]
 fn the_first_process_compiles_and_the_second_reads_the_disk() {
@@ -137,13 +137,7 @@ fn the_level_set_in_code_wins() {
 
 #[test]
 fn the_summary_survives_exit_and_panic_with_launches_in_flight() {
-    let program = program(|| {
-        std::mem::forget(bumps(7));
-        match std::env::var("END").unwrap().as_str() {
-            "exit" => std::process::exit(3),
-            _ => panic!("on purpose"),
-        }
-    });
+    let program = program(end_with_launches_in_flight);
     for (end, status) in [("exit", 3), ("panic", 101)] {
         let outcome = program.try_run(&[("END", end)]);
         assert_eq!(outcome.status.code(), Some(status));

@@ -7,7 +7,7 @@ use kernscope::prelude::*;
 use serde_json::Value;
 
 use crate::child::{Program, has, program};
-use crate::kernels::{NASTY, bump, bumps};
+use crate::kernels::{NASTY, bump, bumps, end_with_launches_in_flight};
 
 const ALL: (&str, &str) = ("KERNSCOPE_TRACE", "run.jsonl, run.json,run.nvtxt,run.html");
 
@@ -173,13 +173,7 @@ fn after_sigkill_each_file_parses_and_is_marked_incomplete() {
 
 #[test]
 fn after_exit_or_a_panic_each_file_is_complete() {
-    let program = program(|| {
-        std::mem::forget(bumps(7));
-        match std::env::var("END").unwrap().as_str() {
-            "exit" => std::process::exit(3),
-            _ => panic!("on purpose"),
-        }
-    });
+    let program = program(end_with_launches_in_flight);
     for (end, status) in [("exit", 3), ("panic", 101)] {
         let outcome = program.try_run(&[ALL, ("END", end)]);
         assert_eq!(outcome.status.code(), Some(status));

@@ -52,9 +52,7 @@ pub fn writable(module: &Module) -> Vec<Array> {
         }
     };
     for function in &module.functions {
-        ir::walk(&function.body, &mut |stmt| {
-            stmt.exprs().iter().for_each(|expr| expr.visit(&mut note))
-        });
+        ir::visit(&function.body, &mut note);
     }
     arrays.extend(dynamic.map(|ty| Array::new("dynamic_shared()", Home::DynamicShared, &ty)));
     arrays

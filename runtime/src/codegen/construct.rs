@@ -1,6 +1,6 @@
 //! Constructors of expressions. They fold what is plain to see, which keeps the C short.
 
-use super::ir::{BinaryOp, Expr, Node, UnaryOp};
+use super::ir::{BinaryOp, Expr, Id, Node, UnaryOp};
 use crate::lang::ty::{Scalar, Ty};
 
 pub fn integer(scalar: Scalar, value: i128) -> Expr {
@@ -9,6 +9,15 @@ pub fn integer(scalar: Scalar, value: i128) -> Expr {
 
 pub fn size(value: usize) -> Expr {
     integer(Scalar::U64, value as i128)
+}
+
+/// How many values a thread's or a block's position has along an axis. `block` is the declared one.
+pub fn positions(id: Id, axis: usize, block: Option<[u32; 3]>) -> Expr {
+    match (id, block) {
+        (Id::Thread, Some(block)) => size(block[axis] as usize),
+        (Id::Thread, None) => Expr::new(Ty::USIZE, Node::Id(Id::BlockDim, axis)),
+        _ => Expr::new(Ty::USIZE, Node::Id(Id::GridDim, axis)),
+    }
 }
 
 pub fn truth(value: bool) -> Expr {

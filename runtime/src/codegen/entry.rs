@@ -246,13 +246,8 @@ impl Builder {
     }
 }
 
-/// Whether the host can evaluate the helper of this C name.
-pub fn has_helper(name: &str) -> bool {
-    let stem = name.rsplit_once('_').map(|(stem, _)| stem);
-    matches!(stem, Some("ks_min" | "ks_max" | "ks_div_ceil"))
-}
-
-fn spelled_out(helper: &str, args: &[Expr]) -> Option<Expr> {
+/// A helper's call in operations that the host has, if it is one of the few that have such a form.
+pub fn spelled_out(helper: &str, args: &[Expr]) -> Option<Expr> {
     use super::construct::select;
     let [a, b] = args else { return None };
     match helper.rsplit_once('_')?.0 {

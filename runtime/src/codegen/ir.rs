@@ -379,6 +379,13 @@ pub fn walk<'a>(block: &'a [Stmt], f: &mut impl FnMut(&'a Stmt)) {
     }
 }
 
+/// Calls `f` on each expression of each statement, and on each part of those.
+pub fn visit(block: &[Stmt], f: &mut impl FnMut(&Expr)) {
+    walk(block, &mut |stmt| {
+        stmt.exprs().iter().for_each(|expr| expr.visit(f))
+    });
+}
+
 pub fn walk_mut(block: &mut [Stmt], f: &mut impl FnMut(&mut Stmt)) {
     for stmt in block {
         f(stmt);
@@ -406,8 +413,6 @@ pub fn addressed(block: &[Stmt], class: Class) -> HashSet<Var> {
             found.extend(place.root().var().filter(|var| var.class == class));
         }
     };
-    walk(block, &mut |stmt| {
-        stmt.exprs().iter().for_each(|expr| expr.visit(&mut note))
-    });
+    visit(block, &mut note);
     found
 }

@@ -106,9 +106,7 @@ fn axes_read(module: &Module) -> usize {
         }
     };
     for function in &module.functions {
-        ir::walk(&function.body, &mut |stmt| {
-            stmt.exprs().iter().for_each(|expr| expr.visit(&mut note))
-        });
+        ir::visit(&function.body, &mut note);
     }
     last + 1
 }

@@ -149,27 +149,14 @@ impl Pass<'_> {
     }
 
     fn operands(&mut self, stmt: &mut Stmt) {
-        let values: Vec<&mut Expr> = match stmt {
+        match stmt {
             Stmt::Assign(place, value) => {
                 *place = self.access(place, Action::Write);
-                vec![value]
+                *value = self.value(value);
             }
-            Stmt::Let(_, value) | Stmt::Return(value) => value.iter_mut().collect(),
-            Stmt::If(test, ..) | Stmt::Guarded(test, ..) => vec![test],
-            Stmt::For(counter, _) => vec![&mut counter.start],
-            Stmt::Check(ok, _, words) => std::iter::once(ok).chain(words).collect(),
-            Stmt::Print(_, list) | Stmt::Call(_, _, list) | Stmt::Ptx(_, _, _, list) => {
-                list.iter_mut().collect()
-            }
-            Stmt::At(_)
-            | Stmt::Block(..)
-            | Stmt::Loop(..)
-            | Stmt::Assume(_)
-            | Stmt::Break(_)
-            | Stmt::Continue(_) => Vec::new(),
-        };
-        for value in values {
-            *value = self.value(value);
+            // It is not printed, so nothing in it is read.
+            Stmt::Assume(_) => {}
+            _ => stmt.map(|value| self.value(value)),
         }
     }
 

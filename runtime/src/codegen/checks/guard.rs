@@ -11,9 +11,9 @@ use std::collections::HashMap;
 
 use super::prove::{Knowledge, Range};
 use super::term::{Op, Term};
-use crate::codegen::construct::{helper, integer, size, truth};
-use crate::codegen::ir::{BinaryOp, Expr, Id, Node};
-use crate::lang::ty::{Scalar, Ty};
+use crate::codegen::construct::{helper, integer, positions, size, truth};
+use crate::codegen::ir::{BinaryOp, Expr, Id};
+use crate::lang::ty::Scalar;
 
 /// Values from outside the loop pass the guard up to this size.
 const LEAF: i128 = 1 << 48;
@@ -255,11 +255,7 @@ impl<'a> Guard<'a> {
         let constant = args.get(1).and_then(|&arg| self.known.terms.known(arg));
         let span = match (op, constant) {
             (Op::Id(id, axis), _) => {
-                let count = match (id, self.known.block) {
-                    (Id::Thread, Some(block)) => size(block[axis] as usize),
-                    (Id::Thread, None) => Expr::new(Ty::USIZE, Node::Id(Id::BlockDim, axis)),
-                    _ => Expr::new(Ty::USIZE, Node::Id(Id::GridDim, axis)),
-                };
+                let count = positions(id, axis, self.known.block);
                 Span {
                     low: size(0),
                     high: count.sub(&size(1)),

@@ -89,10 +89,7 @@ fn drop_unread(body: &mut Block) -> bool {
         });
     }
     let (mut read, mut dropped) = (HashSet::new(), false);
-    ir::walk(body, &mut |stmt| {
-        let exprs = stmt.exprs().into_iter();
-        exprs.for_each(|expr| expr.visit(&mut |part| read.extend(part.var())));
-    });
+    ir::visit(body, &mut |part| read.extend(part.var()));
     sweep(body, &read, &mut dropped);
     dropped
 }

@@ -6,7 +6,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::codegen::construct::{helper, integer, select, size};
+use crate::codegen::construct::{helper, integer, positions, select, size};
+use crate::codegen::entry;
 use crate::codegen::ir::{BinaryOp, Class, Expr, Id, Node, Var};
 use crate::lang::ty::{Scalar, Ty};
 
@@ -79,11 +80,7 @@ impl Smalls {
                 ..self.of_var[var].clone()
             },
             &Node::Id(id @ (Id::Thread | Id::Block), axis) => {
-                let count = match (id, self.block) {
-                    (Id::Thread, Some(block)) => size(block[axis] as usize),
-                    (Id::Thread, None) => Expr::new(Ty::USIZE, Node::Id(Id::BlockDim, axis)),
-                    _ => Expr::new(Ty::USIZE, Node::Id(Id::GridDim, axis)),
-                };
+                let count = positions(id, axis, self.block);
                 Small::leaf(expr.cast(Scalar::I32), count, true)
             }
             _ => match self.on_host(expr) {
@@ -195,7 +192,7 @@ impl Smalls {
             match &*expr.node {
                 Node::Var(var) => is_integer && this.uniform.contains_key(var),
                 Node::Field(base, _) => is_integer && this.is_argument(base),
-                Node::Helper(name, _) if !crate::codegen::entry::has_helper(name) => false,
+                Node::Helper(name, args) if entry::spelled_out(name, args).is_none() => false,
                 Node::Bits(_)
                 | Node::Id(Id::BlockDim | Id::GridDim, _)
                 | Node::Binary(..)

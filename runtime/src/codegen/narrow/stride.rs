@@ -20,20 +20,17 @@ pub struct Strides {
 impl Strides {
     pub fn new(body: &Block) -> Strides {
         let mut found = Strides::default();
-        ir::walk(body, &mut |stmt| {
-            match stmt {
-                Stmt::Let(var, Some(value)) if var.class == Class::Fixed => {
-                    found.values.insert(*var, value.clone());
-                }
-                Stmt::For(counter, _) => *found.reads.entry(counter.var).or_default() -= 1,
-                _ => {}
+        ir::walk(body, &mut |stmt| match stmt {
+            Stmt::Let(var, Some(value)) if var.class == Class::Fixed => {
+                found.values.insert(*var, value.clone());
             }
-            let mut note = |part: &Expr| {
-                if let Some(var) = part.var() {
-                    *found.reads.entry(var).or_default() += 1;
-                }
-            };
-            stmt.exprs().iter().for_each(|expr| expr.visit(&mut note));
+            Stmt::For(counter, _) => *found.reads.entry(counter.var).or_default() -= 1,
+            _ => {}
+        });
+        ir::visit(body, &mut |part| {
+            if let Some(var) = part.var() {
+                *found.reads.entry(var).or_default() += 1;
+            }
         });
         found
     }
