@@ -7,7 +7,7 @@ use tracing::span::{Attributes, Id, Record};
 use tracing::{Event, Metadata, Subscriber};
 
 use crate::child::{has, program};
-use crate::kernels::bumps;
+use crate::kernels::{bump, bumps};
 
 /// Prints everything.
 struct Printer;
@@ -53,4 +53,13 @@ fn a_subscriber_gets_ranges_as_spans_and_launches_as_events() {
         "exit",
     ];
     has(&program.run(&[]).stdout, &expected);
+}
+
+#[test]
+fn a_subscriber_hears_of_a_kernels_other_version() {
+    let program = program(|| {
+        tracing::subscriber::set_global_default(Printer).unwrap();
+        bump(&mut bumps(1)).general().launch(1).unwrap();
+    });
+    assert_eq!(program.run(&[]).stdout.matches("kernel ready").count(), 2);
 }

@@ -25,7 +25,7 @@ pub fn forward(event: &Event) {
             start_up_ns = device.driver + device.context,
             "device opened"
         ),
-        Event::Kernel(kernel) => tracing::info!(
+        Event::Kernel(kernel) | Event::Version(kernel) => tracing::info!(
             target: "kernscope",
             kernel = format!("{}{}", kernel.name, kernel.generics),
             code = Code::of(&kernel.origin).map(|code| code.to_string()),
