@@ -39,6 +39,22 @@ macro_rules! hygienic {
 hygienic!(uses_two_xs, x, x + 1);
 
 agree! {
+    fn a_closure_may_always_leave_by_a_question_mark(a: i32, b: i32) -> i32 {
+        let none = || Some(a.checked_div(0).and(None::<i32>)? + b);
+        none().unwrap_or(a) + halve(a).and_then(|it| Some(it + None::<i32>?)).map_or(b, |it| it * 2)
+    }
+
+    fn an_iterator_may_never_give_an_item(a: i32, b: i32) -> i32 {
+        let none = || (a..b).map_while(|_| None::<i32>);
+        let zipped = (a..b).filter(|it| it % 2 == 0).zip(0..0).count() as i32;
+        none().sum::<i32>() + none().max().unwrap_or(a) + none().find(|&it| it > 0).unwrap_or(b) + zipped
+    }
+
+    fn a_closure_that_always_panics_may_not_be_called(a: i32, b: i32) -> i32 {
+        let checked = |it: i32| { if LIMIT > 3 { panic!("too many") } it };
+        (a > 40).then(|| checked(b)).unwrap_or(b) + (41..a).map(checked).sum::<i32>()
+    }
+
     fn blocks_and_ifs_are_values(a: i32, b: i32) -> i32 {
         let c = { let t = a * 2; t + 1 } + if a < b { 1 } else if a == b { 2 } else { let t = b; t * t };
         'found: {

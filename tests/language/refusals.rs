@@ -152,3 +152,12 @@ fn a_reversal_is_refused_where_it_is_written() {
     }
     assert_refused(total(&mut zeros(1)), line!() - 3, "`map` after them");
 }
+
+#[test]
+fn the_value_of_a_closure_that_only_panics() {
+    #[kernel]
+    fn total(r: &mut [u32]) {
+        r[0] = (1..r.len()).map(|_| -> u32 { panic!() }).sum();
+    }
+    assert_refused(total(&mut zeros(1)), line!() - 2, "never returns a value");
+}

@@ -4,7 +4,7 @@
 
 use super::iter::Hints;
 use super::value::{Sym, Val};
-use super::{Flow, Label, Lower, Stop, unit};
+use super::{Flow, Label, Lower, NEVER_MADE, Stop, unit};
 use crate::compiler::ir::{Home, Inst, Op, Value, truth};
 use crate::lang::tree::{self, At, Expr as E, LabelId, Pat};
 use crate::lang::ty::{Kind, Ty};
@@ -20,6 +20,8 @@ pub struct Join {
     pub ty: Option<Ty>,
     /// Whether a path gives `None` without knowing of what.
     gives_none: bool,
+    /// Whether a `?` leaves it, so that it doesn't give `()`.
+    is_option: bool,
 }
 
 /// What `break` leaves, and the loop that `continue` repeats or the block that it leaves.
@@ -55,6 +57,7 @@ impl Lower {
             as_slice: None,
             ty: None,
             gives_none: false,
+            is_option: false,
         });
         self.joins.len() - 1
     }
@@ -125,12 +128,13 @@ impl Lower {
             ) => self.end_with(Op::Unreachable),
             (Some(result), _) => Ok(self.read(result)),
             (None, Join { ty: Some(ty), .. }) => Ok(self.zeros(&ty.clone())),
+            (None, own) if own.is_option => self.refuse(NEVER_MADE),
             (None, _) => Ok(unit()),
         }
     }
 
     pub(super) fn either(&mut self, test: Value, then: Arm, otherwise: Arm) -> Flow<Val> {
-        match test.known() {
+        match test.known().filter(|_| !self.keeps_dead_code) {
             Some(0) => otherwise(self),
             Some(_) => then(self),
             None => self.branch(test, then, otherwise),
@@ -280,6 +284,7 @@ impl Lower {
     pub(super) fn question_mark(&mut self, option: &E) -> Flow<Val> {
         let option = self.expr(option)?;
         let (is_some, payload) = self.unpack(&option)?;
+        self.joins[self.frame.exit].is_option = true;
         self.leave_unless(is_some, self.frame.exit)?;
         Ok(payload)
     }

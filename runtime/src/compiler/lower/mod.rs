@@ -43,10 +43,24 @@ use crate::lang::ty::{Data, Kind, Ty};
 
 /// How the refusal of a program that nests past the limit starts.
 pub const TOO_DEEP: &str = "calls and expressions nest too deep here";
+/// The refusal for a value that no path makes, so that nothing shows its type.
+const NEVER_MADE: &str = "a closure here never returns a value, so the type of this is unknown";
 /// The most operations that a kernel may have, once its helpers are expanded.
 const MAX_SIZE: usize = 1_000_000;
 
 pub fn lower(kernel: Rc<Definition>, max_depth: usize) -> Result<Function, Refusal> {
+    // The only path that makes a value may be one that a constant rules out.
+    attempt(kernel.clone(), max_depth, false).or_else(|refusal| match &*refusal.message {
+        NEVER_MADE => attempt(kernel, max_depth, true),
+        _ => Err(refusal),
+    })
+}
+
+fn attempt(
+    kernel: Rc<Definition>,
+    max_depth: usize,
+    keeps_dead_code: bool,
+) -> Result<Function, Refusal> {
     let (tree, (line, column)) = (kernel.tree, line_and_column(kernel.tree.at));
     let location = Location {
         file: tree.file,
@@ -57,6 +71,7 @@ pub fn lower(kernel: Rc<Definition>, max_depth: usize) -> Result<Function, Refus
         f: Function::new(tree.name.to_owned(), location),
         frame: Frame::new(kernel, None, Vec::new()),
         joins: Vec::new(),
+        keeps_dead_code,
         depth_left: max_depth,
         steps: 0,
         writes: 0,
@@ -89,6 +104,8 @@ struct Lower {
     f: Function,
     frame: Frame,
     joins: Vec<Join>,
+    /// Whether the arm that a constant test rules out is lowered too, for the sake of its types.
+    keeps_dead_code: bool,
     depth_left: usize,
     steps: usize,
     /// How many writes to memory have been emitted.
