@@ -2,9 +2,11 @@
 //!
 //! A loop with a way out in every iteration is not unrolled, so each of its loads waits for the one
 //! before. Here an iteration that fails is only cut short and noted. The first such failure is
-//! reported when the loop is left. That must be soon, so the loop is one that is known to be short.
+//! reported when the loop ends. That must be soon, so the loop is one that is known to be short.
 //! The iterations after it get the values that it was given, and rely on nothing that it has skipped.
 //! What a launch writes after a fault is unspecified, and every later access is still checked.
+//!
+//! Unrolling takes the GPU's compiler time, so a loop that would gain nothing from it is left alone.
 
 use std::collections::HashSet;
 
@@ -22,7 +24,7 @@ pub fn defer_checks(f: &mut Function, is_short: &Table<Inst, bool>) {
         if is_short[inst] {
             let inside = HashSet::from_iter(f.within(inst));
             if let Some(plan) = plan(f, inst, &inside) {
-                defer(f, inst, &inside, &plan);
+                defer(f, inst, &plan);
             }
         }
     });
@@ -93,13 +95,25 @@ fn plan(f: &Function, each: Inst, inside: &HashSet<Inst>) -> Option<Plan> {
             }
             (Op::Check(_) | Op::Print(_), _) => return None,
             (op, _) if op.is_loop() || op.may_wait() => return None,
+            // A loop that has a way out of its own is still not unrolled.
+            (Op::Break(to), _) if to == each => return None,
+            (Op::Break(to) | Op::Continue(to), _) if !inside.contains(&to) => return None,
+            (Op::If, _) if stays_a_branch(f, inst) => return None,
             _ => {}
         }
     }
     (1..=MAX_CHECKS).contains(&plan.notes.len()).then_some(plan)
 }
 
-fn defer(f: &mut Function, each: Inst, inside: &HashSet<Inst>, plan: &Plan) {
+/// Whether an `if` does more than load and compute a little. The next iteration's loads then wait behind it.
+fn stays_a_branch(f: &Function, branch: Inst) -> bool {
+    f.within(branch).skip(1).any(|it| match f.insts[it].op {
+        Op::Binary(op) => op.divides() && f.insts[it].args[1].var().is_some(),
+        op => matches!(op, Op::If | Op::Store | Op::Copy | Op::Zero | Op::Call(..)),
+    })
+}
+
+fn defer(f: &mut Function, each: Inst, plan: &Plan) {
     let own = f.carried(each).len();
     let words = plan.places.iter().map(|ty| ("word", ty.clone()));
     for (name, ty) in [("failed", Ty::U32)].into_iter().chain(words) {
@@ -123,10 +137,8 @@ fn defer(f: &mut Function, each: Inst, inside: &HashSet<Inst>, plan: &Plan) {
                 f.emit(Op::Continue(each), next);
             });
         }
-        match f.insts[inst].op {
-            Op::Break(to) | Op::Continue(to) if to == each => f.insts[inst].args.extend(noted),
-            Op::Break(to) | Op::Continue(to) if !inside.contains(&to) => plan.report(f, noted),
-            _ => {}
+        if f.insts[inst].op == Op::Continue(each) {
+            f.insts[inst].args.extend(noted);
         }
         f.push(inst);
     });
