@@ -82,3 +82,62 @@ fn a_helper_a_match_and_shared_memory() {
         functions(mirror(&mut zeros(1), Activation::Linear))
     );
 }
+
+#[test]
+fn a_sine_and_a_cosine_of_one_angle_are_one_call() {
+    #[kernel]
+    fn turn(r: &mut [f32], angle: f32) {
+        (r[0], r[1], r[2]) = (angle.cos(), angle.sin(), (2.0 * angle).sin());
+    }
+    let mut r = zeros(3);
+    let text = functions(turn(&mut r, 0.5));
+    assert_eq!(text.matches("ks_sin_cos_f32").count(), 1, "{text}");
+    kernscope_suite::run(turn(&mut r, 0.5), 1).unwrap();
+    let expected = [0.5f32.cos(), 0.5f32.sin(), 1f32.sin()];
+    for (found, expected) in r.to_vec().unwrap().into_iter().zip(expected) {
+        assert!((found - expected).abs() < 1e-6, "{found} for {expected}");
+    }
+}
+
+#[test]
+fn a_few_strides_over_a_tile_are_not_unrolled() {
+    #[kernel(block = 64)]
+    fn fill<const END: usize>(r: &mut [u32]) {
+        let mut at = thread_id().x;
+        while at < END {
+            r[at] = 1;
+            at += 64;
+        }
+        for at in (thread_id().x..END).step_by(64) {
+            r[at] += 1;
+        }
+    }
+    let rolled = |text: String| text.matches("KS_UNROLL(1)").count();
+    assert_eq!(rolled(functions(fill::<100>(&mut zeros(1)))), 2);
+    assert_eq!(rolled(functions(fill::<1000>(&mut zeros(1)))), 0);
+}
+
+#[test]
+fn a_check_is_deferred_only_where_unrolling_pays() {
+    #[kernel]
+    fn gather<const HOW: u32>(r: &mut [u32], x: &[u32], from: &[u32]) {
+        let mut total = 0;
+        for &at in from {
+            let found = x[at as usize];
+            match HOW {
+                0 if found > 9 => total += x[0],
+                1 if found > 9 => r[1] = found,
+                2 if found > 9 => break,
+                _ => total += found,
+            }
+        }
+        r[0] = total;
+    }
+    let (mut r, x) = (zeros(1), zeros(1));
+    let texts = [
+        functions(gather::<0>(&mut r, &x, &x)),
+        functions(gather::<1>(&mut r, &x, &x)),
+        functions(gather::<2>(&mut r, &x, &x)),
+    ];
+    assert_eq!(texts.map(|it| it.contains("failed")), [true, false, false]);
+}

@@ -37,6 +37,10 @@ KS_FN $T ks_copysign_$T($T a, $T b) { return ks_from_bits_$T(ks_magnitude_$T(a) 
 
 //> floor ceil round trunc sqrt cbrt exp exp2 log2 log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf erfc: f32 f64
 KS_FN $T ks_$N_$T($T a) { return $M$N$F(a); }
+//> sin_cos: cpu
+KS_FN void ks_sin_cos_$T($T a, $T* s, $T* c) { *s = ks_sin_$T(a); *c = ks_cos_$T(a); }
+//> sin_cos:
+KS_FN void ks_sin_cos_$T($T a, $T* s, $T* c) { sincos$F(a, s, c); }
 //> hypot atan2: f32 f64
 KS_FN $T ks_$N_$T($T a, $T b) { return $M$N$F(a, b); }
 //> abs: f32 f64

@@ -4,7 +4,12 @@ use std::collections::HashSet;
 
 use super::Emitter;
 use super::expr::Binds;
-use crate::compiler::ir::{Counting, Function, Inst, Op, Table, Value};
+use crate::compiler::ir::{Binary, Counting, Function, Inst, Op, Table, Value, Var};
+
+/// The GPU's compiler unrolls a loop of unknown length by this much, even one that never runs so often.
+const UNROLLED: i128 = 4;
+/// A step of at least this many elements is taken to be one by a warp or a block.
+const WARP: i128 = 32;
 
 impl Emitter<'_> {
     pub(super) fn repeat(&mut self, inst: Inst) {
@@ -32,10 +37,14 @@ impl Emitter<'_> {
             self.names[result] = shared.map_or(String::new(), |&param| self.names[param].clone());
         }
         self.declare_results(inst);
+        let rolled = strides_briefly(f, inst).then_some(1);
         let header = match data.op {
-            Op::For(counting) => self.counter(inst, counting),
+            Op::For(counting) => {
+                let unroll = counting.unroll.or(rolled);
+                self.counter(inst, Counting { unroll, ..counting })
+            }
             // C++ may take a loop to end unless it has an effect that other threads can see.
-            _ if data.op == Op::Loop(true) || self.always_waits(inst) => "for (;;)".to_owned(),
+            _ if data.op == Op::Loop(true) || self.always_waits(inst) => hint(rolled) + "for (;;)",
             _ => "for (;; ks_spin())".to_owned(),
         };
         // A jump to the end of the body may pass no declaration, so the body then has its own block.
@@ -118,6 +127,45 @@ impl Emitter<'_> {
         };
         format!("{}for ({declared} = {start}{rest})", hint(unroll))
     }
+}
+
+/// Whether a loop has the looks of threads that cover a small tile in a few strides, each from its own start.
+fn strides_briefly(f: &Function, inst: Inst) -> bool {
+    let is_brief = |start: Value, end: Value, step: Option<i128>| {
+        let is_few = |(end, step)| step >= WARP && end <= (UNROLLED - 1) * step;
+        start.known().is_none() && end.known().zip(step).is_some_and(is_few)
+    };
+    if let &[start, end, step] = f.operands(inst) {
+        return is_brief(start, end, step.known());
+    }
+    let data = &f.insts[inst];
+    // What the loop is left by comparing a parameter with.
+    let end = |param: Var| {
+        let leaves = |arm: &Vec<Inst>| f.insts[arm[0]].op == Op::Break(inst);
+        let branches = data.regions[0].iter().map(|&it| &f.insts[it]);
+        let mut exits = branches.filter(|it| it.op == Op::If && it.regions.iter().any(leaves));
+        exits.find_map(|exit| match f.def(exit.args[0])? {
+            (Op::Binary(Binary::Lt | Binary::Le), &[own, end] | &[end, own])
+                if own == param.into() =>
+            {
+                Some(end)
+            }
+            _ => None,
+        })
+    };
+    let last = data.regions[0].last().map(|&it| &f.insts[it]);
+    let Some(next) = last.filter(|it| it.op == Op::Continue(inst)) else {
+        return false;
+    };
+    data.params.iter().enumerate().any(|(at, &param)| {
+        let step = match f.def(next.args[at]) {
+            Some((Op::Binary(Binary::Add) | Op::Exact(Binary::Add), &[own, step])) => {
+                step.known().filter(|_| own == param.into())
+            }
+            _ => None,
+        };
+        step.is_some() && end(param).is_some_and(|end| is_brief(data.args[at], end, step))
+    })
 }
 
 fn hint(unroll: Option<u32>) -> String {

@@ -1,5 +1,7 @@
 //! Decides which values get a C variable, and which are spelled out where they are used.
 
+use std::collections::HashMap;
+
 use crate::compiler::ir::{Binary, Function, Id, Inst, Op, Table, Value, Var};
 
 /// How deep the operations of one C expression nest, at most.
@@ -12,6 +14,8 @@ const MAX_REPEATED_DEPTH: usize = 6;
 pub struct Use {
     pub count: usize,
     pub is_inline: bool,
+    /// The sine and the cosine that one call gives, if it is one of them.
+    pub pair: Option<[Var; 2]>,
     /// Of the statement that has its last use: the region, and how many effects follow.
     region: usize,
     effects: usize,
@@ -42,10 +46,26 @@ impl Planner<'_> {
         for region in self.f.insts[outer].regions.iter().rev() {
             self.regions += 1;
             let number = self.regions;
+            self.pair(region);
             region
                 .iter()
                 .rev()
                 .for_each(|&inst| self.inst(inst, number));
+        }
+    }
+
+    /// Finds the sines and cosines of one angle, which can share the work of reducing it.
+    fn pair(&mut self, region: &[Inst]) {
+        let of = |name| {
+            let all = region.iter().map(|&it| &self.f.insts[it]);
+            all.filter(move |it| matches!(it.op, Op::Math(own, _) if own == name))
+                .map(|it| (it.args[0], it.results[0]))
+        };
+        let mut sines = HashMap::<_, _>::from_iter(of("sin"));
+        for (angle, cos) in of("cos") {
+            if let Some(sin) = sines.remove(&angle) {
+                (self.uses[sin].pair, self.uses[cos].pair) = (Some([sin, cos]), Some([sin, cos]));
+            }
         }
     }
 
@@ -55,10 +75,9 @@ impl Planner<'_> {
         self.effects += usize::from(!data.op.is_removable());
         let mut each = Use {
             count: 1,
-            is_inline: false,
             region,
             effects: self.effects,
-            depth: 0,
+            ..Use::default()
         };
         if data.op.is_removable() {
             let (result, own) = (data.results[0], self.uses[data.results[0]]);
@@ -69,7 +88,7 @@ impl Planner<'_> {
             let is_free = self.is_free(inst) && own.depth < MAX_REPEATED_DEPTH;
             if own.count == 0 {
                 return;
-            } else if (is_single || is_free) && !is_named {
+            } else if (is_single || is_free) && !is_named && own.pair.is_none() {
                 self.uses[result].is_inline = true;
                 each = Use {
                     depth: own.depth + 1,
@@ -88,7 +107,9 @@ impl Planner<'_> {
                 _ => false,
             };
             if let Some(var) = arg.var() {
-                let Use { count, depth, .. } = self.uses[var];
+                let Use {
+                    count, depth, pair, ..
+                } = self.uses[var];
                 let count = count
                     .saturating_add(each.count)
                     .saturating_add(needs_variable.into());
@@ -96,6 +117,7 @@ impl Planner<'_> {
                     count,
                     depth: depth.max(each.depth),
                     is_inline: false,
+                    pair,
                     ..each
                 };
             }

@@ -70,11 +70,16 @@ impl Emitter<'_> {
         let text = match (data.op, &data.args[..]) {
             (op, _) if op.is_removable() => {
                 let (result, used) = (data.results[0], self.uses[data.results[0]]);
-                if used.count == 0 || used.is_inline {
+                if used.count == 0 || used.is_inline || !self.names[result].is_empty() {
                     return;
                 }
-                let value = self.operation(result).0;
-                format!("{} = {value};", self.declare(result, "t"))
+                match used.pair {
+                    Some(pair) => self.sin_cos(data.args[0], pair),
+                    None => {
+                        let value = self.operation(result).0;
+                        format!("{} = {value};", self.declare(result, "t"))
+                    }
+                }
             }
             (Op::Store, &[address, value]) => {
                 format!("{} = {};", self.place(address).0, self.expr(value))
@@ -179,6 +184,13 @@ impl Emitter<'_> {
             _ => return,
         };
         self.say(inst, &text);
+    }
+
+    fn sin_cos(&mut self, angle: Value, [sin, cos]: [Var; 2]) -> String {
+        let (ty, angle) = (self.f.scalar(angle).name(), self.expr(angle));
+        let declared = [self.declare(sin, "t"), self.declare(cos, "t")].join("; ");
+        let (sin, cos) = (&self.names[sin], &self.names[cos]);
+        format!("{declared}; ks_sin_cos_{ty}({angle}, &{sin}, &{cos});")
     }
 
     /// Declares the results that don't share a parameter's variable.
