@@ -164,3 +164,73 @@ fn a_stride_past_64_bits_is_not_widened() {
     run(first(&mut r, &upload(&[7.0]), 1 << 62), 1).unwrap();
     assert_eq!(r.to_vec().unwrap(), [7.0]);
 }
+
+#[test]
+fn neighbours_on_either_side_of_a_bound_are_told_apart() {
+    #[kernel]
+    fn between(r: &mut [u8], from: usize, to: usize) {
+        let i = global_id().x;
+        if from <= i && i < to {
+            r[i] += 1;
+        }
+    }
+    #[kernel]
+    fn not_outside(r: &mut [u8], from: usize, to: usize) {
+        let i = global_id().x;
+        if i < from || i >= to {
+            return;
+        }
+        r[i] += 1;
+    }
+    let source = between(&mut zeros(1), 0, 0).cuda_source().unwrap();
+    assert!(source.contains("neighbour"), "{source}");
+    for (from, to) in [(0, 64), (1, 63), (15, 49), (16, 48), (17, 31), (40, 20)] {
+        let mut r = zeros(64);
+        run(between(&mut r, from, to), Grid::new(2, 32)).unwrap();
+        run(not_outside(&mut r, from, to), Grid::new(2, 32)).unwrap();
+        let expected = (0..64).map(|i| 2 * u8::from((from..to).contains(&i)));
+        assert!(r.to_vec().unwrap().into_iter().eq(expected), "{from}..{to}");
+    }
+}
+
+#[test]
+fn a_loop_over_a_few_channels_is_widened() {
+    #[kernel]
+    fn invert(r: &mut [[u8; 4]], x: &[[u8; 4]]) {
+        let i = global_id().x;
+        if i < r.len() {
+            r[i] = x[i].map(|it| 255 - it);
+        }
+    }
+    let pixels = Vec::from_iter((0..23).map(|i| [i, 2 * i, 3 * i, 255]));
+    let (mut r, x) = (zeros(23), upload(&pixels));
+    let launch = invert(&mut r, &x);
+    assert!(launch.cuda_source().unwrap().contains("neighbour"));
+    run(launch, 23).unwrap();
+    let expected = pixels.iter().map(|pixel| pixel.map(|it| 255 - it));
+    assert!(r.to_vec().unwrap().into_iter().eq(expected));
+}
+
+#[test]
+fn a_test_that_few_neighbours_pass_together_is_left_alone() {
+    #[kernel]
+    fn some<const HOW: u32>(r: &mut [u8]) {
+        let i = global_id().x;
+        let is_skipped = match HOW {
+            0 => i % 5 == 2,
+            1 => i & 1 == 0,
+            _ => i % 1000 == 2,
+        };
+        if !is_skipped {
+            r[i] += 1;
+        }
+    }
+    let mut r = zeros(1);
+    let sources = [
+        some::<0>(&mut r).cuda_source(),
+        some::<1>(&mut r).cuda_source(),
+        some::<2>(&mut r).cuda_source(),
+    ];
+    let widened = sources.map(|it| it.unwrap().contains("neighbour"));
+    assert_eq!(widened, [false, false, true]);
+}

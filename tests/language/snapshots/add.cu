@@ -5,9 +5,9 @@ KS_FN void fn_add(ks_context ks, f32* __restrict__ r, u64 r_len, f32* __restrict
     i32 t = (i32)(KS_GRID_X * blockDim.x);
     i32 t_2 = (i32)(blockIdx.x * blockDim.x + threadIdx.x) * 4;
     {
-        i32 i = t_2 + 0; i32 i_2 = t_2 + 1; i32 i_3 = t_2 + 2; i32 i_4 = t_2 + 3;
-        if (t > i_4) {
-            if (i < (i32)r_len && i_2 < (i32)r_len && i_3 < (i32)r_len && i_4 < (i32)r_len) {
+        i32 i = t_2 + 0; i32 i_2 = t_2 + 3;
+        if (t > i_2) {
+            if ((i32)r_len > i_2) {
                 ks_load_vector_f32(ks, 0, x + i, &x_2.at[0], 4u, 16u, true);
                 ks_load_vector_f32(ks, 0, y + i, &y_2.at[0], 4u, 16u, true);
                 r_2.at[0] = x_2.at[0] + y_2.at[0]; r_2.at[1] = x_2.at[1] + y_2.at[1];
@@ -17,9 +17,9 @@ KS_FN void fn_add(ks_context ks, f32* __restrict__ r, u64 r_len, f32* __restrict
         }
     }
     KS_UNROLL(1) for (i32 neighbour = 0; neighbour < 4; neighbour++) {
-        i32 i_5 = t_2 + neighbour; if (t <= i_5) break;
-        if (i_5 < (i32)r_len) {
-            r[i_5] = x[i_5] + y[i_5];
+        i32 i_3 = t_2 + neighbour; if (t <= i_3) break;
+        if (i_3 < (i32)r_len) {
+            r[i_3] = x[i_3] + y[i_3];
         }
     }
 }

@@ -11,7 +11,7 @@ use super::guard::Need;
 use super::poly::{Atom, Poly, Range};
 use super::proofs::SMALL;
 use super::{Analyser, Host};
-use crate::compiler::ir::{Function, Home, Id, Inst, Object, Op, Sources, Table, Value};
+use crate::compiler::ir::{Binary, Function, Home, Id, Inst, Object, Op, Sources, Table, Value};
 use crate::compiler::layout::layout;
 use crate::lang::ty::Scalar;
 
@@ -21,6 +21,8 @@ const WIDEST: usize = 16;
 const MAX_COPIED: usize = 512;
 /// The most bytes of arguments, which leaves room for the one that a widened kernel adds.
 const MAX_ARGUMENT_BYTES: usize = 2048;
+/// A test that repeats over fewer indices than this parts too many neighbours.
+const CYCLE: i128 = 128;
 
 /// How one thread can do the work of `factor` threads.
 pub struct Widening {
@@ -104,6 +106,7 @@ impl Shape {
             .iter()
             .position(|&it| !is_plain(it))
             .filter(|&at| op(region[at]) == Op::If)
+            .filter(|&at| !is_patchy(f, f.insts[region[at]].args[0], index))
         {
             let (branch, data) = (region[at], &f.insts[region[at]]);
             let ends = |arm: &[Inst], exits: &[Op]| matches!(*arm, [only] if exits.contains(&op(only)) && f.insts[only].args.is_empty());
@@ -138,6 +141,26 @@ impl Shape {
             main: main.to_vec(),
         })
     }
+}
+
+/// Whether a test looks at the index's place in a short cycle, as `i % 2 == 0` does. Neighbours would
+/// seldom all pass it, and are slower one after another than as threads of their own.
+fn is_patchy(f: &Function, test: Value, index: Value) -> bool {
+    let sources = Sources::new(f);
+    let made_of = |value| sources.trace(f, [value], |data, open| open.extend(&data.args));
+    let is_used = made_of(test);
+    let mut parts = f.vars.iter().filter(|&(var, _)| is_used[var]);
+    parts.any(|(var, _)| {
+        let is_cyclic = match f.def(var.into()) {
+            Some((Op::Binary(Binary::Rem), &[_, by])) => by.known().is_some_and(|it| it < CYCLE),
+            Some((Op::Binary(Binary::And), sides)) if f.scalar(sides[0]).is_integer() => {
+                (sides.iter().filter_map(|it| it.known()))
+                    .any(|mask| (1..CYCLE - 1).contains(&mask))
+            }
+            _ => false,
+        };
+        is_cyclic && index.var().is_some_and(|it| made_of(var.into())[it])
+    })
 }
 
 /// One access: its instruction, and the constant part of its address.

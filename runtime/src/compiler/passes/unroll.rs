@@ -13,13 +13,15 @@ use crate::compiler::layout::layout;
 const MAX_PEELED: usize = 1024;
 const MAX_GROWTH: usize = 8192;
 /// An inner loop of so few iterations is peeled, since only an innermost loop's checks are moved.
-const MAX_INNER: usize = 4;
+const FEW: usize = 4;
+/// So is any other that grows to at most this size, since only a kernel with no loop is widened.
+const SMALL: usize = 128;
 /// The most bytes of an array for registers, which leaves half of a thread's to the rest.
 const MAX_BYTES: usize = 512;
 /// The most instructions that the GPU's compiler is asked to make of one loop.
 const MAX_UNROLLED: usize = 4096;
 
-/// Peels the short inner loops, those that take their indices from an array, as `for (dx, dy) in NEIGHBOURS`
+/// Peels the loops of few iterations, those that take their indices from an array, as `for (dx, dy) in NEIGHBOURS`
 /// does, and those that step through a local array in a way that hides its indices. Says whether there were any.
 pub fn peel(f: &mut Function) -> bool {
     if f.all().all(|inst| length(f, inst).is_none()) {
@@ -41,7 +43,7 @@ pub fn peel(f: &mut Function) -> bool {
         let has_constant_bounds = f.iterations(each).is_some();
         let hidden = &params[usize::from(has_constant_bounds)..];
         let is_peeled = (has_constant_bounds
-            && (is_wanted[params[0]] || is_inner && count <= MAX_INNER)
+            && (is_wanted[params[0]] || count <= FEW && (is_inner || size <= SMALL))
             || hidden.iter().any(|&it| is_local_index[it]))
             && size <= MAX_PEELED
             && f.insts.len() + size <= before + MAX_GROWTH;

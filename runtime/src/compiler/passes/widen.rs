@@ -150,11 +150,7 @@ impl Widener<'_> {
             let exists = f.below(indices[plan.factor - 1], end);
             leave_unless(f, exists);
             for &(test, holds) in &shape.tests {
-                let all = copiers.iter_mut().fold(truth(true), |all, copier| {
-                    let own = self.recompute(f, copier, test);
-                    let own = if holds { own } else { f.not(own) };
-                    f.and(all, own)
-                });
+                let all = self.all_find(f, &mut copiers, test, holds);
                 leave_unless(f, all);
             }
             self.main(f, &mut copiers);
@@ -188,6 +184,50 @@ impl Widener<'_> {
             }
         })];
         f.emit(exit, []);
+    }
+
+    /// Whether a test has the outcome `holds` for every neighbour.
+    fn all_find(
+        &self,
+        f: &mut Function,
+        copiers: &mut [Copier],
+        test: Value,
+        holds: bool,
+    ) -> Value {
+        let index = self.shape.index;
+        // The neighbours' indices rise, and fit an `i32`.
+        let is_index = |it: Value| match f.def(it) {
+            Some((Op::Cast(to), &[from])) => from == index && to.is_integer() && to.bits() >= 32,
+            _ => it == index,
+        };
+        let is_same = |it: Value| {
+            let made_of = Sources::new(f).trace(f, [it], |data, open| open.extend(&data.args));
+            index.var().is_some_and(|index| !made_of[index])
+        };
+        let (first, last) = (0..1, copiers.len() - 1..copiers.len());
+        let deciding = match (f.def(test), holds) {
+            (Some((Op::Binary(Binary::And), &[a, b])), true)
+            | (Some((Op::Binary(Binary::Or), &[a, b])), false) => {
+                let [a, b] = [a, b].map(|part| self.all_find(f, copiers, part, holds));
+                return f.and(a, b);
+            }
+            (Some((Op::Binary(Binary::Lt | Binary::Le), &[low, high])), _) => {
+                let (low, high) = if holds { (low, high) } else { (high, low) };
+                match (is_index(low), is_index(high)) {
+                    (true, _) if is_same(high) => last,
+                    (_, true) if is_same(low) => first,
+                    _ => 0..copiers.len(),
+                }
+            }
+            _ => 0..copiers.len(),
+        };
+        copiers[deciding]
+            .iter_mut()
+            .fold(truth(true), |all, copier| {
+                let own = self.recompute(f, copier, test);
+                let own = if holds { own } else { f.not(own) };
+                f.and(all, own)
+            })
     }
 
     fn main(&self, f: &mut Function, copiers: &mut [Copier]) {
