@@ -266,7 +266,7 @@ pub struct Dispatch {
 
 /// One launch.
 pub struct Call<'a> {
-    pub dispatch: Dispatch,
+    pub dispatch: &'a Dispatch,
     /// A pointer to each argument, and a spare place at the end.
     pub arguments: &'a mut [*const c_void],
     /// The address of the channel for its faults and printed lines.
@@ -290,6 +290,6 @@ impl Deref for Call<'_> {
 
     #[inline]
     fn deref(&self) -> &Dispatch {
-        &self.dispatch
+        self.dispatch
     }
 }

@@ -35,7 +35,7 @@ impl Node {
             // SAFETY: the caller's promise.
             Self::Kernel(kernel) => unsafe {
                 backend.launch(Call {
-                    dispatch: kernel.dispatch,
+                    dispatch: &kernel.dispatch,
                     arguments: &mut kernel.arguments(ptr::null()),
                     channel,
                 })
@@ -71,7 +71,7 @@ impl Recorded {
         Self {
             dispatch: Dispatch {
                 declared: call.declared.captured(),
-                ..call.dispatch
+                ..*call.dispatch
             },
             values,
             offsets,

@@ -71,6 +71,7 @@ impl Device {
     }
 
     /// Its size and limits.
+    #[inline]
     pub fn properties(&self) -> &Properties {
         &self.facts().properties
     }
@@ -181,7 +182,9 @@ impl Device {
     /// Whether one launch can use the buffers of both handles. If so, they now share faults.
     #[inline]
     pub(crate) fn join(&self, other: &Self) -> bool {
-        if Arc::ptr_eq(&self.0.claim.family, &other.0.claim.family) {
+        if Arc::ptr_eq(&self.0, &other.0)
+            || Arc::ptr_eq(&self.0.claim.family, &other.0.claim.family)
+        {
             return true;
         }
         let same = ptr::eq(self.0.processor, other.0.processor);
@@ -226,7 +229,7 @@ impl Device {
     }
 
     /// Runs `launch`, whose kernels use this handle's mailbox, and need room there if one `prints`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn with_mailbox(
         &self,
         prints: bool,

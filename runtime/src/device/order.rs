@@ -43,7 +43,7 @@ impl Slices for Vec<Slice<'_>> {
 }
 
 impl Slices for Slice<'_> {
-    #[inline]
+    #[inline(always)]
     fn slices<'a>(&'a self, visit: &mut impl FnMut(&'a Slice<'a>)) {
         visit(self);
     }
@@ -109,13 +109,24 @@ impl<'a> Slice<'a> {
     }
 }
 
+/// Notes that work which uses `memory` may have been queued on `timeline`.
+#[inline(always)]
+fn note(memory: &impl Slices, timeline: &'static Timeline) -> Result<()> {
+    let mut is_all_ours = true;
+    memory.slices(&mut |slice| match slice.memory() {
+        Some(memory) => memory.note(timeline, slice.access()),
+        None => is_all_ours = false,
+    });
+    match is_all_ours {
+        true => Ok(()),
+        false => hand_back(memory, timeline),
+    }
+}
+
 /// Puts cudarc's later work on its slices after what has been queued. Gives the first error.
 #[cold]
-fn hand_back(
-    memory: &impl Slices,
-    timeline: &'static Timeline,
-    mut outcome: Result<()>,
-) -> Result<()> {
+fn hand_back(memory: &impl Slices, timeline: &'static Timeline) -> Result<()> {
+    let mut outcome = Ok(());
     memory.slices(&mut |slice| {
         if let Owner::Cudarc(foreign) = slice.owner
             && let (Err(error), true) = (foreign.hand_back(timeline), outcome.is_ok())
@@ -138,15 +149,13 @@ impl Device {
         queue: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
         let (timeline, _admission) = (self.timeline(), self.admit(memory)?);
-        let (outcome, mut is_all_ours) = (queue(), true);
-        memory.slices(&mut |slice| match slice.memory() {
-            Some(memory) => memory.note(timeline, slice.access()),
-            None => is_all_ours = false,
-        });
-        match is_all_ours {
-            true => outcome,
-            false => hand_back(memory, timeline, outcome),
+        // A `Result` is too large to hand on for nothing, so only an error is.
+        if let Err(error) = queue() {
+            let _ = note(memory, timeline);
+            return Err(error);
         }
+        note(memory, timeline)?;
+        Ok(())
     }
 
     /// Puts this handle's next work after the uses of `memory` that it conflicts with.

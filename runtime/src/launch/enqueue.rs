@@ -47,9 +47,9 @@ impl<A: Arguments> Launch<A> {
 
         let block = kernel.usual().block.map(|block| block.map(|n| n as usize));
         let grid = grid.cover(block);
-        let Some(mut shape) = grid.shape(block).map_err(refuse)? else {
+        if !grid.has_threads(block).map_err(refuse)? {
             return Ok(());
-        };
+        }
         let bytes = A::bytes();
         if bytes > MAX_ARGUMENT_BYTES {
             return Err(refuse(format!(
@@ -63,7 +63,7 @@ impl<A: Arguments> Launch<A> {
         let count = size_of_val(&pointers) / size_of::<*const c_void>();
         // SAFETY: `pointers` is nothing but pointers.
         let arguments = unsafe { slice::from_raw_parts_mut((&raw mut pointers).cast(), count) };
-        let inputs = Inputs(arguments, shape);
+        let inputs = Inputs(arguments, grid.shape(0));
         let version = match self.version() {
             Version::USUAL => kernel.versions.choose(
                 #[inline(always)]
@@ -77,11 +77,11 @@ impl<A: Arguments> Launch<A> {
             program,
             probe,
         } = kernel.loaded(device, version)?;
-        if grid.block_threads() > function.max_threads as usize {
+        let threads = grid.block_threads();
+        if threads > function.max_threads as usize {
             return Err(refuse(format!(
-                "a block has {} threads, and the kernel's registers leave room for {}; use a \
+                "a block has {threads} threads, and the kernel's registers leave room for {}; use a \
                  smaller block, or declare this one with `#[kernel(block = ..)]`",
-                grid.block_threads(),
                 function.max_threads
             )));
         }
@@ -96,7 +96,6 @@ impl<A: Arguments> Launch<A> {
                  the limit for both is {limit}"
             )));
         }
-        shape.dynamic_shared = dynamic as u32;
 
         let mut declared = self.declared;
         (self.arguments).slices(&mut |slice| declared.buffer_bytes += slice.bytes as u64);
@@ -106,7 +105,7 @@ impl<A: Arguments> Launch<A> {
             program,
             probe,
             tag: Tag::of(probe.id()),
-            shape,
+            shape: grid.shape(dynamic),
             declared,
         };
         if profile::lines::is_on() {
@@ -118,12 +117,12 @@ impl<A: Arguments> Launch<A> {
                 arguments,
                 memory: self.arguments.list(),
             };
-            let inputs = Inputs(arguments, shape);
+            let inputs = Inputs(arguments, dispatch.shape);
             // SAFETY: as for the launch below, whose inputs these are.
             unsafe { subject.profile(&|input| inputs.read(input))? };
         }
         let call = Call {
-            dispatch,
+            dispatch: &dispatch,
             arguments,
             channel: device.channel(),
         };

@@ -32,32 +32,41 @@ impl Grid {
         }
     }
 
-    /// The shape to launch, nothing for no threads, or the limit that it breaks.
-    #[inline]
-    pub(crate) fn shape(self, required: Option<[usize; 3]>) -> Result<Option<Shape>, String> {
-        let Self { blocks, threads } = self;
-        if blocks.contains(&0) || threads.contains(&0) {
-            return Ok(None);
+    /// Whether it has any threads to launch, or the limit that it breaks.
+    #[inline(always)]
+    pub(crate) fn has_threads(self, required: Option<[usize; 3]>) -> Result<bool, String> {
+        // Number by number, so that a launch keeps them in registers.
+        let ([bx, by, bz], [tx, ty, tz]) = (self.blocks, self.threads);
+        let (blocks, threads) = ([bx, by, bz], [tx, ty, tz]);
+        if blocks.iter().chain(&threads).any(|&count| count == 0) {
+            return Ok(false);
         }
         let fits =
             (0..3).all(|axis| blocks[axis] <= MAX_GRID[axis] && threads[axis] <= MAX_BLOCK[axis]);
         if !fits
             || self.block_threads() > MAX_THREADS
-            || required.is_some_and(|block| block != threads)
+            || required.is_some_and(|block| block != [tx, ty, tz])
         {
-            return Err(self.objection(required));
+            return Err(Self::new((bx, by, bz), (tx, ty, tz)).objection(required));
         }
-        let narrow = |size: [usize; 3]| size.map(|n| n as u32);
-        Ok(Some(Shape {
-            blocks: narrow(blocks),
-            threads: narrow(threads),
-            dynamic_shared: 0,
-        }))
+        Ok(true)
+    }
+
+    /// The shape of a grid that is within the limits.
+    #[inline(always)]
+    pub(crate) fn shape(self, dynamic_shared: usize) -> Shape {
+        let narrow = |[x, y, z]: [usize; 3]| [x as u32, y as u32, z as u32];
+        Shape {
+            blocks: narrow(self.blocks),
+            threads: narrow(self.threads),
+            dynamic_shared: dynamic_shared as u32,
+        }
     }
 
     #[inline]
     pub(crate) fn block_threads(self) -> usize {
-        self.threads.into_iter().fold(1, usize::saturating_mul)
+        let [x, y, z] = self.threads;
+        x.saturating_mul(y).saturating_mul(z)
     }
 
     #[cold]

@@ -154,6 +154,7 @@ impl<A: Arguments> Launch<A> {
     /// `launch(1)` runs 256 threads, and `launch(Grid::new(1, 1))` one. With no threads, nothing
     /// runs. A fault comes back from the next [`Device::synchronize`] or
     /// [`Buffer::to_vec`](crate::Buffer::to_vec).
+    #[inline(always)]
     pub fn launch(self, grid: impl IntoGrid) -> Result<()> {
         self.enqueue(grid)
     }

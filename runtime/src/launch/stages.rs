@@ -229,7 +229,7 @@ impl Translated {
         Some(self.on(device).probe.get()?.id())
     }
 
-    #[inline]
+    #[inline(always)]
     fn on(&self, device: &Device) -> &OnDevice {
         (self.devices).get_or_insert(device.facts().id, OnDevice::default)
     }

@@ -294,6 +294,8 @@ words! {
 record! {
     /// The geometry of a launch.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    // With this it is copied in two halves. Copies that overlap stall the processor in each launch.
+    #[repr(align(8))]
     pub struct Shape {
         pub blocks: [u32; 3],
         pub threads: [u32; 3],

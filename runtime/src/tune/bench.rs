@@ -114,7 +114,7 @@ impl<A: Arguments> Bench<A> {
         let most = loaded.function.max_threads as usize;
         let grids = blocks::grids(extent.size());
         let grids: Vec<_> = grids.filter(|grid| grid.block_threads() <= most).collect();
-        let allowed = grids.iter().filter(|grid| grid.shape(None).is_ok());
+        let allowed = grids.iter().filter(|grid| grid.has_threads(None).is_ok());
         let grids = match allowed.copied().collect::<Vec<_>>() {
             // The first of them gives the error that says why.
             allowed if allowed.is_empty() => grids,
@@ -194,7 +194,7 @@ impl<A: Arguments> Bench<A> {
                 self.refusal("a benchmark reads the kernel's stamps; leave KERNSCOPE_STAMPS on")
             );
         }
-        if let Ok(None) = grid.shape(None) {
+        if grid.has_threads(None) == Ok(false) {
             return Err(self.refusal("a grid with no threads has no time to measure"));
         }
         let mut repeat = |runs: usize| {

@@ -78,7 +78,7 @@ impl<A: Arguments> Launch<A> {
         refuse_fork()?;
         let (device, kernel) = (self.device()?, self.kernel()?);
         let (program, usual, size) = (kernel.usual(), extent.cover(None), extent.size());
-        if program.block.is_some() || program.prints || !matches!(usual.shape(None), Ok(Some(_))) {
+        if program.block.is_some() || program.prints || usual.has_threads(None) != Ok(true) {
             return self.enqueue(extent);
         }
         let class = Class {

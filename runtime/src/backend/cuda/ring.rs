@@ -144,10 +144,9 @@ impl Ring {
     }
 
     /// Records the launch that was given the reserved column, and that stamps at most `rows`.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, launch: Launch, rows: usize) {
-        let slot = self.made % STAMP_SLOTS;
-        (self.launches[slot], self.over[slot]) = (launch, Nanos::MAX);
+        self.launches[self.made % STAMP_SLOTS] = launch;
         self.made += 1;
         if launch.ordinal != Ordinal::Later {
             self.early = self.made;
@@ -339,7 +338,8 @@ impl Ring {
         Ok(())
     }
 
-    fn hand_over(&self, id: StreamId, slots: Range<usize>) {
+    fn hand_over(&mut self, id: StreamId, slots: Range<usize>) {
+        self.over[slots.clone()].fill(Nanos::MAX);
         let runs = self.launches[slots].split(|launch| launch.kernel == COPY);
         runs.filter(|run| !run.is_empty())
             .for_each(|run| profile::hand_over(id, run));
@@ -353,25 +353,16 @@ impl Ring {
 
     /// Fills in the runs of launches whose stamps are in the mirror.
     fn time(&mut self, api: &Api, slots: Range<usize>) {
-        let row = |row: usize| {
-            // SAFETY: these columns of the mirror are written, and no queued copy covers them.
-            unsafe {
-                let first = self.mirror.add(row * STAMP_STRIDE + slots.start);
-                NonNull::slice_from_raw_parts(first, slots.len()).as_ref()
-            }
-        };
-        let mut ends = [0; PART];
-        let rows = match self.spread > self.handed {
-            true => STAMP_ROWS,
-            false => FEW_STAMP_ROWS,
-        };
-        for stamps in (1..=rows).map(row) {
-            ends.iter_mut()
-                .zip(stamps)
-                .for_each(|(end, &stamp)| *end = stamp.max(*end));
-        }
-        let now = profile::now();
-        for ((slot, &start), &end) in slots.clone().zip(row(0)).zip(&ends) {
+        let (mirror, now) = (self.mirror, profile::now());
+        let is_spread = self.spread > self.handed;
+        for slot in slots {
+            // SAFETY: this column of the mirror is written, and no queued copy covers it.
+            let stamp = |row: usize| unsafe { mirror.add(row * STAMP_STRIDE + slot).read() };
+            let latest = |rows: usize| (0..rows).fold(0, |end, row| stamp(1 + row).max(end));
+            let (start, end) = match is_spread {
+                true => (stamp(0), latest(STAMP_ROWS)),
+                false => (stamp(0), latest(FEW_STAMP_ROWS)),
+            };
             let launch = &mut self.launches[slot];
             let (enqueued, over) = (launch.enqueue.start, self.over[slot].min(now));
             launch.run = match self.brackets.take(slot) {

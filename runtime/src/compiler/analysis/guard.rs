@@ -96,7 +96,8 @@ pub struct Guard {
     seen: [OnceLock<Seen>; 2],
 }
 
-type Seen = (Box<[(Input, i128)]>, Option<Doubt>);
+/// No input has more than 64 bits.
+type Seen = (Box<[(Input, u64)]>, Option<Doubt>);
 
 impl Guard {
     pub fn new(
@@ -162,7 +163,7 @@ impl Guard {
     pub fn doubt(&self, input: &impl Fn(Input) -> i128) -> Option<Doubt> {
         'seen: for (inputs, doubt) in self.seen.iter().filter_map(OnceLock::get) {
             for &(it, value) in inputs {
-                if input(it) != value {
+                if input(it) as u64 != value {
                     continue 'seen;
                 }
             }
@@ -175,7 +176,7 @@ impl Guard {
     fn judge(&self, input: &dyn Fn(Input) -> i128) -> Option<Doubt> {
         let (doubt, inputs) = (
             self.evaluate(input),
-            self.inputs.iter().map(|&it| (it, input(it))),
+            self.inputs.iter().map(|&it| (it, input(it) as u64)),
         );
         self.seen[usize::from(doubt.is_some())].get_or_init(|| (inputs.collect(), doubt));
         doubt

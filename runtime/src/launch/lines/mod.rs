@@ -179,7 +179,7 @@ impl Subject<'_> {
         }
         let probe = profile::Kernel::unrecorded();
         let call = Call {
-            dispatch: Dispatch {
+            dispatch: &Dispatch {
                 function,
                 program,
                 probe,
