@@ -9,7 +9,8 @@ use proc_macro2::{TokenStream, TokenTree};
 /// From the top. Folders that share a row may not import each other.
 const LAYERS: &[&[&str]] = &[
     &["command"],
-    &["algorithms", "bundle", "random", "tile"],
+    &["algorithms", "random", "tile"],
+    &["bundle"],
     &["tensor"],
     &["tune"],
     &["launch"],

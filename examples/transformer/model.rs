@@ -1,138 +1,164 @@
-//! The block's shape, its made-up weights and input, and its forward pass in plain Rust.
+//! The model's shape, its made-up weights, and its forward pass on the device.
 
-use kernscope::Float;
-use kernscope_suite::Random;
+use kernscope::prelude::*;
+use kernscope::random::Philox;
+use kernscope::{Result, range, tile};
 
-/// Few enough that the reference can compute each word's key and value at GPT-2's size.
-const WORDS: usize = 32;
+use super::attention::attention;
+use super::kernels::{Finish, dense};
+use super::norm::{EACH, fixed, slow};
+
+/// The features of one head.
+pub const HEAD: usize = 64;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
+    pub blocks: usize,
     pub tokens: usize,
     pub width: usize,
-    pub heads: usize,
 }
 
-/// A matrix with a row for each input, or a layer norm's gains, and a bias for each output.
-pub struct Layer<V> {
-    pub weights: V,
-    pub bias: V,
+/// GPT-2 small.
+pub const GPT_2: Shape = Shape {
+    blocks: 12,
+    tokens: 512,
+    width: 768,
+};
+
+/// A matrix with a row for each output, or a layer norm's gains, and a bias for each output.
+pub struct Layer {
+    pub weights: Buffer<bf16>,
+    pub bias: Buffer<bf16>,
 }
 
 pub struct Model {
     pub shape: Shape,
-    /// In the order of use: norm, qkv, projection, norm, expansion, contraction.
-    pub layers: [Layer<Vec<f32>>; 6],
-    embeddings: Vec<Vec<f32>>,
-    text: Vec<usize>,
+    /// Each block's layers, in the order of use: norm, qkv, projection, norm, expansion, contraction.
+    pub blocks: Vec<[Layer; 6]>,
+    pub input: Buffer<bf16>,
+}
+
+/// A buffer for each result on the way. `x` ends as the output.
+pub struct Activations {
+    pub x: Buffer<bf16>,
+    normed: Buffer<bf16>,
+    qkv: Buffer<bf16>,
+    mixed: Buffer<bf16>,
+    hidden: Buffer<bf16>,
+}
+
+#[kernel]
+pub fn random(r: &mut [bf16], seed: u64, mean: f32, deviation: f32) {
+    for i in grid_stride(r.len()) {
+        r[i] = bf16::from_f32(mean + deviation * Philox::new(seed, i as u64).normal_f32());
+    }
 }
 
 impl Model {
-    /// Every number is exact in `T`.
-    pub fn random<T: Float>(shape: Shape) -> Model {
-        let (width, mut random) = (shape.width, Random(1));
-        let text = (0..shape.tokens).map(|_| random.below(WORDS)).collect();
-        let mut numbers = |len: usize, mean: f32, spread: f32| -> Vec<f32> {
-            let unit = |_| random.below(2001) as f32 / 1000.0 - 1.0;
-            let number = |unit| T::from_f32(mean + spread * unit).to_f32();
-            (0..len).map(unit).map(number).collect()
+    pub fn random(device: &Device, shape: Shape) -> Result<Model> {
+        let (width, mut seed) = (shape.width, 0);
+        let mut numbers = |len: usize, mean: f32, deviation: f32| -> Result<Buffer<bf16>> {
+            let mut buffer = device.zeros(len)?;
+            seed += 1;
+            random(&mut buffer, seed, mean, deviation).launch(len)?;
+            Ok(buffer)
         };
-        let embeddings = (0..WORDS).map(|_| numbers(width, 0.2, 1.5)).collect();
-        let sizes = [
-            None,
-            Some((1, 3)),
-            Some((1, 1)),
-            None,
-            Some((1, 4)),
-            Some((4, 1)),
-        ];
-        let layers = sizes.map(|size| match size.map(|(i, o)| (i * width, o * width)) {
-            Some((inputs, outputs)) => Layer {
-                weights: numbers(inputs * outputs, 0.0, (3.0 / inputs as f32).sqrt()),
-                bias: numbers(outputs, 0.0, 0.2),
-            },
-            None => Layer {
-                weights: numbers(width, 1.0, 0.3),
-                bias: numbers(width, 0.0, 0.2),
-            },
-        });
-        Model {
+        let input = numbers(shape.tokens * width, 0.2, 1.0)?;
+        let mut layer = |inputs: usize, outputs: usize| -> Result<Layer> {
+            let weights = match inputs {
+                1 => numbers(outputs, 1.0, 0.2)?,
+                _ => numbers(inputs * outputs, 0.0, (inputs as f32).sqrt().recip())?,
+            };
+            let bias = numbers(outputs, 0.0, 0.1)?;
+            Ok(Layer { weights, bias })
+        };
+        let block = |_| {
+            Ok([
+                layer(1, width)?,
+                layer(width, 3 * width)?,
+                layer(width, width)?,
+                layer(1, width)?,
+                layer(width, 4 * width)?,
+                layer(4 * width, width)?,
+            ])
+        };
+        let blocks = (0..shape.blocks).map(block).collect::<Result<_>>()?;
+        Ok(Model {
             shape,
-            layers,
-            embeddings,
-            text,
-        }
+            blocks,
+            input,
+        })
     }
 
-    pub fn input(&self) -> Vec<f32> {
-        let rows = self.text.iter().map(|&word| &self.embeddings[word]);
-        rows.flatten().copied().collect()
+    pub fn activations(&self, device: &Device) -> Result<Activations> {
+        let len = self.input.len();
+        Ok(Activations {
+            x: device.zeros(len)?,
+            normed: device.zeros(len)?,
+            qkv: device.zeros(3 * len)?,
+            mixed: device.zeros(len)?,
+            hidden: device.zeros(4 * len)?,
+        })
     }
 
-    /// The block's output for some of the tokens.
-    pub fn reference(&self, tokens: &[usize]) -> Vec<Vec<f32>> {
-        let [norm_1, qkv, projection, norm_2, expansion, contraction] = &self.layers;
-        let of_word = |x: &Vec<f32>| linear(&layer_norm(x, norm_1), qkv);
-        let words: Vec<_> = self.embeddings.iter().map(of_word).collect();
-        let output = |&token: &usize| {
-            let seen = self.text[..=token].iter().map(|&word| &words[word][..]);
-            let mixed = attend(&seen.collect::<Vec<_>>(), self.shape);
-            let x = add(
-                &self.embeddings[self.text[token]],
-                &linear(&mixed, projection),
-            );
-            let hidden = linear(&layer_norm(&x, norm_2), expansion);
-            let hidden: Vec<_> = hidden.into_iter().map(gelu).collect();
-            add(&x, &linear(&hidden, contraction))
+    /// `is_slow` picks the first draft of the layer norm.
+    pub fn forward(&self, it: &mut Activations, is_slow: bool) -> Result<()> {
+        let Shape { tokens, width, .. } = self.shape;
+        let norm = |out: &mut Buffer<bf16>, x: &Buffer<bf16>, Layer { weights, bias }: &Layer| {
+            let rows = Grid::new(tokens, width / EACH);
+            match is_slow {
+                true => slow::layer_norm(out, x, weights, bias).launch(rows),
+                false => fixed::layer_norm(out, x, weights, bias).launch(rows),
+            }
         };
-        tokens.iter().map(output).collect()
-    }
-}
-
-/// What the last token takes from all of them. Each has its queries, keys and values.
-fn attend(tokens: &[&[f32]], Shape { width, heads, .. }: Shape) -> Vec<f32> {
-    let (size, mut mixed) = (width / heads, vec![0.0; width]);
-    for (start, mixed) in (0..).step_by(size).zip(mixed.chunks_mut(size)) {
-        let query = &tokens[tokens.len() - 1][start..][..size];
-        let weight = |token: &&[f32]| {
-            let pairs = query.iter().zip(&token[width + start..]);
-            (pairs.map(|(q, k)| q * k).sum::<f32>() / (size as f32).sqrt()).exp()
-        };
-        let weights: Vec<f32> = tokens.iter().map(weight).collect();
-        let total: f32 = weights.iter().sum();
-        for (token, weight) in tokens.iter().zip(weights) {
-            add_scaled(mixed, weight / total, &token[2 * width + start..]);
+        it.x.copy_from(&self.input)?;
+        for [norm_1, qkv, projection, norm_2, expansion, contraction] in &self.blocks {
+            {
+                let _stage = range("attention");
+                norm(&mut it.normed, &it.x, norm_1)?;
+                qkv.apply::<128, 80, 128, 4>(&mut it.qkv, &it.normed, Finish::Store)?;
+                self.attend(&mut it.mixed, &it.qkv)?;
+                projection.apply::<64, 48, 256, 3>(&mut it.x, &it.mixed, Finish::Add)?;
+            }
+            let _stage = range("mlp");
+            norm(&mut it.normed, &it.x, norm_2)?;
+            expansion.apply::<128, 96, 128, 3>(&mut it.hidden, &it.normed, Finish::Gelu)?;
+            contraction.apply::<64, 48, 256, 3>(&mut it.x, &it.hidden, Finish::Add)?;
         }
+        Ok(())
     }
-    mixed
-}
 
-fn linear(x: &[f32], layer: &Layer<Vec<f32>>) -> Vec<f32> {
-    let mut out = layer.bias.clone();
-    for (&x, row) in x.iter().zip(layer.weights.chunks(layer.bias.len())) {
-        add_scaled(&mut out, x, row);
+    /// A row of `qkv` is a token's queries, keys and values, head by head.
+    fn attend(&self, out: &mut Buffer<bf16>, qkv: &Buffer<bf16>) -> Result<()> {
+        let (tokens, heads) = (self.shape.tokens, self.shape.width / HEAD);
+        let part = |at| {
+            qkv.tensor([tokens, 3, heads, HEAD])?
+                .swap_axes(0, 1)?
+                .row(at)?
+                .swap_axes(0, 1)
+        };
+        let mut out = out.tensor_mut([tokens, heads, HEAD])?.swap_axes(0, 1)?;
+        attention::<64, HEAD>(&mut out, &part(0)?, &part(1)?, &part(2)?)
+            .launch(Grid::new((tokens.div_ceil(64), heads), tile::threads(64)))
     }
-    out
 }
 
-fn layer_norm(x: &[f32], layer: &Layer<Vec<f32>>) -> Vec<f32> {
-    let mean = x.iter().sum::<f32>() / x.len() as f32;
-    let variance = x.iter().map(|x| (x - mean).powi(2)).sum::<f32>() / x.len() as f32;
-    let normal = |i: usize| (x[i] - mean) / (variance + 1e-5).sqrt();
-    let out = (0..x.len()).map(|i| normal(i) * layer.weights[i] + layer.bias[i]);
-    out.collect()
-}
-
-fn gelu(x: f32) -> f32 {
-    x / (1.0 + (-1.595_769 * (x + 0.044715 * x.powi(3))).exp())
-}
-
-fn add(a: &[f32], b: &[f32]) -> Vec<f32> {
-    a.iter().zip(b).map(|(a, b)| a + b).collect()
-}
-
-fn add_scaled(sums: &mut [f32], scale: f32, x: &[f32]) {
-    for i in 0..sums.len() {
-        sums[i] += scale * x[i];
+impl Layer {
+    /// The model's tiles are such that each product has nearly a block for each of an H100's 132 processors.
+    pub fn apply<const R: usize, const C: usize, const K: usize, const STAGES: usize>(
+        &self,
+        out: &mut Buffer<bf16>,
+        x: &Buffer<bf16>,
+        finish: Finish,
+    ) -> Result<()> {
+        let (outputs, inputs) = (self.bias.len(), self.weights.len() / self.bias.len());
+        let (rows, weights) = (x.len() / inputs, self.weights.tensor([outputs, inputs])?);
+        let (mut out, x) = (out.tensor_mut([rows, outputs])?, x.tensor([rows, inputs])?);
+        dense::<R, C, K, STAGES>(&mut out, &x, &weights, &self.bias, finish)
+            .flops(2 * rows * inputs * outputs)
+            .launch(Grid::new(
+                rows.div_ceil(R) * outputs.div_ceil(C),
+                tile::threads(R),
+            ))
     }
 }

@@ -5,6 +5,7 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Fields, GenericArgument, PathArguments, Type, parse_quote};
 
+use crate::compound::arguments;
 use crate::signature::ungroup;
 use crate::tokens::{allow_lints, runtime, text};
 
@@ -64,10 +65,13 @@ pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
     })
 }
 
-/// Whether a kernel's parameter is a bundle. No other type that it can take has a lifetime argument.
+/// Whether a kernel's parameter is passed as a bundle is. No other type that it can take has a lifetime
+/// argument, but a `&Matrix<..>` is passed so too.
 pub fn is_bundle(ty: &Type) -> bool {
-    let Type::Path(named) = ungroup(ty) else {
-        return false;
+    let named = match ungroup(ty) {
+        Type::Path(named) => named,
+        Type::Reference(to) => return arguments(&to.elem, "Matrix").is_some_and(|it| it.len() > 2),
+        _ => return false,
     };
     match named.path.segments.last().map(|last| &last.arguments) {
         Some(PathArguments::AngleBracketed(list)) => {

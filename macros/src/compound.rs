@@ -20,7 +20,7 @@ pub struct Compound<'a> {
 }
 
 /// The generic arguments of a type of this name.
-fn arguments<'a>(ty: &'a Type, name: &str) -> Option<Vec<&'a GenericArgument>> {
+pub fn arguments<'a>(ty: &'a Type, name: &str) -> Option<Vec<&'a GenericArgument>> {
     let Type::Path(named) = ungroup(ty) else {
         return None;
     };

@@ -140,6 +140,7 @@ fn validate(original: &syn::Signature, signature: &Signature, errors: &mut Error
     for (_, ty) in signature.params.iter().skip(signature.has_self.into()) {
         if let (Type::Reference(reference), None) = (ungroup(ty), slice_element(ty))
             && Compound::of(ty).is_none()
+            && !is_bundle(ty)
             && !matches!(&*reference.elem, Type::Path(named) if heap(&named.path.segments).is_some())
         {
             errors.add(

@@ -61,6 +61,7 @@ mod launch;
 mod profile;
 pub mod random;
 pub mod tensor;
+pub mod tile;
 mod tune;
 
 pub use backend::Properties;

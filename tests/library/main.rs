@@ -1,4 +1,4 @@
-//! The random numbers, collectives, algorithms, tensors and bundles, against the host.
+//! The random numbers, collectives, algorithms, tensors, bundles and tiles, against the host.
 
 mod bundles;
 mod collectives;
@@ -6,6 +6,7 @@ mod random;
 mod scans;
 mod sorts;
 mod tensors;
+mod tiles;
 
 use kernscope::Device;
 use kernscope_suite::{device, scramble};

@@ -166,6 +166,7 @@ int cuDevicePrimaryCtxRetain(intptr_t *context, int device) { *context = 1 + dev
 int cuDevicePrimaryCtxRelease_v2(void) { return 0; }
 int cuCtxGetCurrent(void **context) { *context = current; return 0; }
 int cuCtxSetCurrent(void *context) { current = context; return 0; }
+int cuTensorMapEncodeTiled(void) { return status(); }
 int cuProfilerStart(void) { fputs("mock: profiler started\n", stderr); return status(); }
 int cuProfilerStop(void) { fputs("mock: profiler stopped\n", stderr); return status(); }
 

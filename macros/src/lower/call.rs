@@ -138,7 +138,7 @@ impl Lowerer<'_> {
         // Behind `&mut` it keeps the very type variables that a closure learns its signature from.
         let item = self.hoist_path(name.span(), &function, quote!(&mut));
         let gate = gate(name.span());
-        *expr = Expr::Verbatim(quote_spanned!(name.span()=> (*#gate.pass(#item))));
+        *expr = Expr::Verbatim(quote_spanned!(name.span()=> (*#gate.item(&#item))));
         let item = quote_spanned!(name.span()=> (*#item));
         let fact = match function.qself.is_some() || through_type(&function.path) {
             true => self.associated(function, &item, name.span()),
@@ -267,7 +267,7 @@ impl Lowerer<'_> {
             if self.signature.is_named_by(&path) {
                 return self.refuse(path, RECURSIVE);
             }
-            text_first = name == "ptx";
+            text_first = name == "ptx" || name == "tile_require";
         }
         let (at, callee) = (self.at(first), self.callable(&mut e.func));
         let args = self.arguments(&mut e.args, text_first);

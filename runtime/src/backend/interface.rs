@@ -137,9 +137,24 @@ pub trait Backend: Send + Sync {
         Ok(1)
     }
 
+    /// What the copy engine is told of a matrix, or zeros if there is none. `None` if it can't take this one.
+    fn tensor_map(&self, _tiling: &Tiling) -> Option<[u64; 16]> {
+        Some([0; 16])
+    }
+
     fn cuda(&self) -> Option<&cuda::Stream> {
         None
     }
+}
+
+/// A batch of matrices of 16-bit elements, which is read in panels of 64 columns. The columns' axis is first.
+pub struct Tiling {
+    pub address: u64,
+    pub shape: [u64; 4],
+    /// Those of the other axes, in bytes.
+    pub strides: [u64; 3],
+    /// The rows of a panel.
+    pub rows: u32,
 }
 
 /// A graph that a device has built.

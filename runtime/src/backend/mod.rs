@@ -18,7 +18,9 @@ mod node;
 mod properties;
 pub mod tags;
 
-pub use interface::{ALIGNMENT, Backend, Call, Dispatch, Facts, Function, Mark, Replay, Transfer};
+pub use interface::{
+    ALIGNMENT, Backend, Call, Dispatch, Facts, Function, Mark, Replay, Tiling, Transfer,
+};
 pub use mailbox::Mailbox;
 pub use node::{Node, Recorded};
 pub use properties::Properties;

@@ -23,7 +23,10 @@ pub enum Home {
         offset: usize,
         bytes: usize,
     },
-    DynamicShared,
+    /// It starts after the bytes that tiles take.
+    DynamicShared {
+        skipped: usize,
+    },
 }
 
 pub(super) fn writable(f: &Function) -> Vec<Array> {
@@ -45,7 +48,12 @@ pub(super) fn writable(f: &Function) -> Vec<Array> {
             Some(Array::new(name, Home::Shared { offset, bytes }, element))
         }
         (ir::Home::DynamicShared, element) => {
-            Some(Array::new("dynamic_shared()", Home::DynamicShared, element))
+            let skipped = f.tile_shared;
+            Some(Array::new(
+                "dynamic_shared()",
+                Home::DynamicShared { skipped },
+                element,
+            ))
         }
         _ => None,
     };

@@ -1,13 +1,18 @@
 //! The operations that touch memory or other threads. Their table is `c/intrinsics.h`.
 //!
 //! A row there is `//# names(parameters): effect`, and the sections after it are the text for each
-//! device. `T` is any one number type, and the result is that of the Rust declaration.
+//! device. `T` is any one number type, and the result is that of the Rust declaration. A `count` is a
+//! constant that becomes part of the helper's name.
 
 use std::sync::LazyLock;
 
 use crate::lang::ty::Ty;
 
-pub const TABLE: &str = concat!(include_str!("c/intrinsics.h"), include_str!("c/lines.h"));
+pub const TABLE: &str = concat!(
+    include_str!("c/intrinsics.h"),
+    include_str!("c/lines.h"),
+    include_str!("c/tile.h")
+);
 
 #[derive(PartialEq, Eq, Hash, Debug)]
 pub struct Intrinsic {
@@ -40,6 +45,10 @@ pub enum Effect {
     WarpMatch,
     /// Waits for the block, and gives all of its threads one value.
     BlockReduce,
+    /// A step of the whole block's work on tiles, whose operands are the same in every thread.
+    Tile,
+    /// Reads up to 16 bytes at its first operand, for a tile.
+    Fetch,
     /// Tells the host of the thread, on the CPU.
     Observe,
     /// Reads a GPU's clock, for the profile by line.
@@ -51,7 +60,7 @@ impl Effect {
         use Effect::*;
         matches!(
             self,
-            Barrier | WarpBarrier | Shuffle | WarpReduce | WarpMatch | BlockReduce
+            Barrier | WarpBarrier | Shuffle | WarpReduce | WarpMatch | BlockReduce | Tile
         )
     }
 
@@ -69,6 +78,7 @@ impl Effect {
             AtomicStore,
             AtomicSwap,
             AtomicUpdate,
+            Fetch,
         ];
         let waits = [
             Barrier,
@@ -77,6 +87,7 @@ impl Effect {
             WarpReduce,
             WarpMatch,
             BlockReduce,
+            Tile,
         ];
         let mut all =
             (accesses.into_iter().chain(waits)).chain([FenceBlock, FenceDevice, Observe, Clock]);
@@ -120,7 +131,7 @@ impl Intrinsic {
                 "any" => true,
                 "T" => *generic.get_or_insert(ty.clone()) == ty,
                 "&T" => (ty.element()).is_some_and(|to| generic.get_or_insert(to.clone()) == to),
-                "lane" => ty == Ty::U32,
+                "lane" | "count" => ty == Ty::U32,
                 _ => ty.to_string() == param,
             })
     }

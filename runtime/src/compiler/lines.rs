@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::analysis::{Host, Input};
 use super::emit::Text;
 use super::ir::{Function, Origin};
-use super::passes::{count, pin_loads, remaining_checks, time};
+use super::passes::{count, remaining_checks, time};
 use super::{Location, Target, Version, Versions, on_deep_stack, pipeline};
 use crate::lang::ty::{Scalar, Ty};
 
@@ -97,7 +97,7 @@ impl Versions {
             };
             let checks = remaining_checks(&timed);
             let points = pipeline::run(&mut counted, "count", |f| count(f, &checks, input));
-            pipeline::run(&mut counted, "pin", pin_loads);
+            pipeline::finish(&mut counted);
             Instrumented {
                 start: line_of(base, base.insts[base.body].origin).0,
                 counting: source(&counted, Version::GENERAL),

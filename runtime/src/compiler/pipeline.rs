@@ -21,6 +21,7 @@ pub struct Outcome {
 pub fn prepare(f: &mut Function) -> Result<(), Refusal> {
     verified(f, "lowering");
     tidy(f);
+    refuse_parting(f)?;
     run(f, "shared", allocate_shared)
 }
 
@@ -72,7 +73,7 @@ pub fn optimise(f: &mut Function, host: Host, audits: bool) -> Outcome {
         run(f, "sweep", sweep);
     }
     run(f, "thread", thread_jumps);
-    run(f, "pin", pin_loads);
+    finish(f);
     Outcome {
         guard: claims.guard.with_ones(ones),
         loop_checks,
@@ -81,11 +82,17 @@ pub fn optimise(f: &mut Function, host: Host, audits: bool) -> Outcome {
 
 /// The one version of a kernel with `checks = "all"`.
 pub fn keep_checks(f: &mut Function) -> Outcome {
-    run(f, "pin", pin_loads);
+    finish(f);
     Outcome {
         guard: Guard::default(),
         loop_checks: checks_in_loops(f),
     }
+}
+
+/// What every text for a GPU needs to be safe.
+pub fn finish(f: &mut Function) {
+    run(f, "pin", pin_loads);
+    run(f, "roll_call", call_rolls);
 }
 
 /// What the checking device runs, whichever version is asked for.

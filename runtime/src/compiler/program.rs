@@ -102,6 +102,8 @@ pub struct Program {
     pub cooperative: bool,
     /// Bytes of static shared memory.
     pub static_shared: usize,
+    /// Bytes of dynamic shared memory that its tiles take, besides what a launch asks for.
+    pub tile_shared: usize,
     /// An upper bound on the bytes of a thread's local variables.
     pub local_bytes: usize,
     /// Whether the kernel prints.
@@ -150,6 +152,7 @@ impl Program {
             math: kernel.math,
             cooperative: ops().any(|it| matches!(it.op, Op::Call(..)) && it.op.may_wait()),
             static_shared: text.static_shared,
+            tile_shared: base.tile_shared,
             // The C compiler makes copies of its own, and spills values.
             local_bytes: text
                 .locals

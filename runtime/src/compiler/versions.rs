@@ -161,6 +161,9 @@ impl Versions {
                     Need::Sign => "an index may be below zero",
                     Need::Step => "a loop's variable may not move one way",
                     Need::Alignment => "a slice is not aligned for wide accesses",
+                    Need::Stride if f.tile_shared > 0 => {
+                        "a tensor's last axis is not contiguous, or a matrix's rows are not aligned to 16 bytes"
+                    }
                     Need::Stride => "a tensor's last axis is not contiguous",
                 };
                 let at = f.location(f.insts[inst].origin);

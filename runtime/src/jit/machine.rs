@@ -34,6 +34,23 @@ impl Machine {
         }
     }
 
+    pub fn is_hopper(self) -> bool {
+        matches!(self, Self::Cuda { sm, .. } if sm.number == 90)
+    }
+
+    /// What a kernel with tiles is compiled for. Hopper's own instructions need an architecture of their own.
+    pub fn for_tiles(self) -> Self {
+        match self {
+            Self::Cuda { sm, driver }
+                if self.is_hopper() && matches!(super::allows_wgmma(), Ok(true)) =>
+            {
+                let sm = Sm { suffix: "a", ..sm };
+                Self::Cuda { sm, driver }
+            }
+            _ => self,
+        }
+    }
+
     /// The flavour of C that its compiler takes.
     pub fn target(self) -> Result<Target> {
         Ok(match self {

@@ -22,7 +22,7 @@ pub use elf::registers;
 pub use machine::{Machine, Sm};
 pub use note::Note;
 pub use release::Release;
-pub use settings::{Cache, set_cache, set_dump, set_nvrtc, set_stamps, stamps};
+pub use settings::{Cache, allows_wgmma, set_cache, set_dump, set_nvrtc, set_stamps, stamps};
 
 use crate::compiler::{self, Math};
 use crate::profile::{self, Activity, Origin, Phases};
@@ -93,6 +93,7 @@ pub fn prepare(machine: Machine) -> Result<()> {
     settings::cache();
     compiler::prepare();
     stamps()?;
+    allows_wgmma()?;
     match Compiler::find(machine) {
         Err(error @ Error::Setting { .. }) => Err(error),
         _ => Ok(()),

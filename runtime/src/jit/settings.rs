@@ -144,6 +144,18 @@ pub fn stamps() -> Result<bool> {
     STAMPS.get_or_init(read).clone()
 }
 
+/// Whether tiles use Hopper's own instructions on such a card.
+pub fn allows_wgmma() -> Result<bool> {
+    match &*env::var_os("KERNSCOPE_TILES")
+        .unwrap_or_default()
+        .to_string_lossy()
+    {
+        "" | "best" => Ok(true),
+        "mma" => Ok(false),
+        other => Err(Error::setting("KERNSCOPE_TILES", other, "`best` or `mma`")),
+    }
+}
+
 pub(super) fn dump() -> Option<PathBuf> {
     lock(&DUMP).clone().or_else(|| path_in("KERNSCOPE_DUMP"))
 }

@@ -42,8 +42,9 @@ impl<const BODY: bool> Gate<BODY> {
         dead()
     }
 
-    pub fn pass<T>(self, value: T) -> T {
-        value
+    /// A function that the body names. It is only borrowed, so a closure that calls it can still be `Fn`.
+    pub fn item<'a, T>(self, _: &&mut T) -> &'a mut T {
+        dead()
     }
 }
 

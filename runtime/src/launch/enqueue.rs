@@ -87,13 +87,18 @@ impl<A: Arguments> Launch<A> {
         }
         let (fixed, dynamic, limit) = (
             function.static_shared,
-            self.dynamic_shared,
+            self.dynamic_shared.saturating_add(program.tile_shared),
             device.properties().shared_memory,
         );
         if fixed.saturating_add(dynamic) > limit {
             return Err(refuse(format!(
                 "a block has {fixed} bytes of static and {dynamic} of dynamic shared memory, and \
-                 the limit for both is {limit}"
+                 the limit for both is {limit}{}",
+                match program.tile_shared {
+                    0 => String::new(),
+                    tiles =>
+                        format!("; its tiles take {tiles}, so use fewer stages or smaller tiles"),
+                }
             )));
         }
 

@@ -174,7 +174,7 @@ impl<A: Arguments> Launch<A> {
     pub fn cuda_source(&self) -> Result<String> {
         let any = Machine::Cuda {
             sm: Sm {
-                number: 0,
+                number: u32::MAX,
                 suffix: "",
             },
             driver: None,

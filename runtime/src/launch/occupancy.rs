@@ -29,7 +29,8 @@ impl<A: Arguments> Launch<A> {
         refuse_fork()?;
         let (device, kernel) = (self.device()?, self.kernel()?);
         let function = &kernel.loaded(device, self.version())?.function;
-        let shared = function.static_shared.saturating_add(self.dynamic_shared);
+        let dynamic = (self.dynamic_shared).saturating_add(kernel.usual().tile_shared);
+        let shared = function.static_shared.saturating_add(dynamic);
         let declared = kernel
             .usual()
             .block
@@ -38,9 +39,7 @@ impl<A: Arguments> Launch<A> {
             && declared.is_none_or(|declared| declared == threads)
             && shared <= device.properties().shared_memory;
         match fits {
-            true => {
-                (device.backend()).resident_blocks(function, threads as _, self.dynamic_shared as _)
-            }
+            true => (device.backend()).resident_blocks(function, threads as _, dynamic as _),
             false => Ok(0),
         }
     }

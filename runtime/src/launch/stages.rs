@@ -142,6 +142,18 @@ impl Translated {
 
     pub fn source(&self, machine: Machine, version: Version) -> Result<String> {
         let target = machine.target()?;
+        if let Machine::Cuda { sm, .. } = machine
+            && sm.number < 80
+            && self.usual().tile_shared > 0
+        {
+            return Err(Error::Compile {
+                kernel: self.name.clone(),
+                message: format!(
+                    "tiles need the tensor cores of sm_80 (Ampere) or later, and this is for {sm}; use a \
+                     newer GPU, or the CPU with KERNSCOPE_DEVICE=cpu"
+                ),
+            });
+        }
         match self.written.get() {
             Some(text) if target == LIKELY && version.index == 0 => Ok(text.clone()),
             _ => (self.program(version).source(target))
@@ -190,7 +202,10 @@ impl Translated {
             is_general: version.index > 0 && self.versions.has_general(),
             source,
             math: self.usual().math,
-            machine,
+            machine: match self.usual().tile_shared {
+                0 => machine,
+                _ => machine.for_tiles(),
+            },
         }
     }
 

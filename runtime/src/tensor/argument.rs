@@ -13,9 +13,9 @@ use crate::{DeviceType, Storable};
 /// The argument for a tensor. Every index within `shape` lies within `elements`.
 #[derive(Clone, Copy)]
 pub struct Strided<'a, const N: usize> {
-    pub(super) elements: Slice<'a>,
-    pub(super) shape: [usize; N],
-    pub(super) strides: [usize; N],
+    pub(crate) elements: Slice<'a>,
+    pub(crate) shape: [usize; N],
+    pub(crate) strides: [usize; N],
 }
 
 impl<const N: usize> List for Strided<'_, N> {

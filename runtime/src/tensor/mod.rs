@@ -42,10 +42,10 @@ pub use view::{TensorView, TensorViewMut};
 #[derive(Debug, DeviceType)]
 pub struct Tensor<T: 'static, const N: usize> {
     // The compiler knows a tensor by this field's name, and takes the fields in this order.
-    __elements: &'static mut [T],
+    pub(crate) __elements: &'static mut [T],
     shape: [usize; N],
     strides: [usize; N],
-    start: usize,
+    pub(crate) start: usize,
 }
 
 #[device]

@@ -53,7 +53,10 @@ impl<'a> Checker<'a> {
             let (start, bytes) = match array.home {
                 Home::Argument(index) => (argument(index), argument(index + 1) * array.stride),
                 Home::Shared { offset, bytes } => (shared as usize + offset, bytes),
-                Home::DynamicShared => (shared as usize + job.shared_bytes - dynamic, dynamic),
+                Home::DynamicShared { skipped } => {
+                    let bytes = dynamic - skipped;
+                    (shared as usize + job.shared_bytes - bytes, bytes)
+                }
             };
             let is_shared = !matches!(array.home, Home::Argument(_));
             Region {

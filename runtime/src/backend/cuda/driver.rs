@@ -98,6 +98,7 @@ functions! {
         fn cuGraphDestroy(graph: CUgraph);
         fn cuGraphLaunch(built: CUgraphExec, stream: CUstream);
         fn cuGraphExecDestroy(built: CUgraphExec);
+        fn cuTensorMapEncodeTiled(map: *mut c_void, element: c_uint, axes: u32, address: CUdeviceptr, shape: *const u64, strides: *const u64, panel: *const u32, steps: *const u32, interleave: c_uint, swizzle: c_uint, promotion: c_uint, fill: c_uint);
         fn cuProfilerStart();
         fn cuProfilerStop();
         fn cuLaunchKernel(function: CUfunction, blocks_x: c_uint, blocks_y: c_uint, blocks_z: c_uint, threads_x: c_uint, threads_y: c_uint, threads_z: c_uint, shared: c_uint, stream: CUstream, arguments: *mut *const c_void, extra: *mut *mut c_void);

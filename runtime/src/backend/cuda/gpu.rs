@@ -14,7 +14,7 @@ use super::pool::Pool;
 use super::staging::{Direction, HostCopy, Staging};
 use super::stream::{Queue, Stream};
 use crate::Result;
-use crate::backend::{Backend, Call, Function, Mark, Node, Replay, Transfer};
+use crate::backend::{Backend, Call, Function, Mark, Node, Replay, Tiling, Transfer};
 use crate::compiler::Program;
 use crate::jit::Binary;
 use crate::profile::{self, DeviceId, StreamId, Working};
@@ -27,6 +27,7 @@ pub struct Gpu {
     pub staging: &'static Staging,
     pub stream: Arc<Stream>,
     pub shared_limit: usize,
+    pub has_copy_engine: bool,
 }
 
 impl Gpu {
@@ -196,6 +197,36 @@ impl Backend for Gpu {
             )?
         };
         Ok(blocks as usize)
+    }
+
+    fn tensor_map(&self, tiling: &Tiling) -> Option<[u64; 16]> {
+        #[repr(align(128))]
+        struct Aligned([u64; 16]);
+        const U16: u32 = 1;
+        const SWIZZLE_128_BYTES: u32 = 3;
+        const REQUESTS_OF_256_BYTES: u32 = 3;
+        let (mut map, panel) = (Aligned([0; 16]), [64, tiling.rows, 1, 1]);
+        if self.has_copy_engine {
+            // SAFETY: each array has an entry for each axis that the call reads, and the map is aligned.
+            let status = unsafe {
+                self.context.enter().ok()?.cuTensorMapEncodeTiled(
+                    map.0.as_mut_ptr().cast(),
+                    U16,
+                    4,
+                    tiling.address,
+                    tiling.shape.as_ptr(),
+                    tiling.strides.as_ptr(),
+                    panel.as_ptr(),
+                    [1; 4].as_ptr(),
+                    0,
+                    SWIZZLE_128_BYTES,
+                    REQUESTS_OF_256_BYTES,
+                    0,
+                )
+            };
+            status.ok()?;
+        }
+        Some(map.0)
     }
 
     fn cuda(&self) -> Option<&Stream> {

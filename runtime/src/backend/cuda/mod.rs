@@ -107,6 +107,7 @@ pub fn open(ordinal: usize) -> Result<(Facts, Box<dyn Backend>)> {
             staging: Box::leak(Box::default()),
             stream,
             shared_limit,
+            has_copy_engine: machine.is_hopper(),
         }),
     ))
 }

@@ -334,7 +334,7 @@ impl Analyser<'_> {
             )
                 as i128)),
             _ => match *self.f.home(pointer)? {
-                Home::Shared | Home::DynamicShared => Some(0.into()),
+                Home::Shared | Home::DynamicShared | Home::Tiles(_) => Some(0.into()),
                 Home::Buffer(position) => {
                     let input = Meaning::Input(Input::Address(position));
                     Some(self.atoms.atom(input, Range(0, 15)).into())

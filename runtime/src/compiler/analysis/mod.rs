@@ -44,7 +44,7 @@ use self::loops::{Hypothesis, OpenLoop};
 use self::poly::{Atom, Poly};
 use self::proofs::SMALL;
 pub use self::strides::{Run, Shape, Widening};
-pub use self::uniform::converges;
+pub use self::uniform::{converges, first_parting};
 use super::ir::{Function, Inst, Op, Sources, Table, Value, Var};
 use crate::lang::ty::Scalar;
 

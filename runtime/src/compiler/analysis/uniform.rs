@@ -9,29 +9,38 @@ use crate::compiler::ir::{Function, Id, Inst, Op, Table, Value, Var};
 const MAX_WALKS: usize = 12;
 
 pub fn converges(f: &Function) -> bool {
+    let has_ptx = f.all().any(|inst| matches!(f.insts[inst].op, Op::Ptx(_)));
+    !has_ptx && first_parting(f, Effect::waits).is_none()
+}
+
+/// A call with such an effect that only some of a block's threads may come to, or one on tiles whose
+/// operands may differ between them. If the walks don't settle, it is the function itself.
+pub fn first_parting(f: &Function, counts: fn(Effect) -> bool) -> Option<Inst> {
     let mut found = Varying {
         f,
+        counts,
         vars: Table::default(),
         parted: Table::default(),
         has_changed: true,
-        diverges: false,
+        parting: None,
     };
     for _ in 0..MAX_WALKS {
-        if !std::mem::take(&mut found.has_changed) || found.diverges {
-            return !found.diverges;
+        if !std::mem::take(&mut found.has_changed) || found.parting.is_some() {
+            return found.parting;
         }
         found.regions(f.body, &mut vec![f.body], false);
     }
-    false
+    Some(f.body)
 }
 
 struct Varying<'a> {
     f: &'a Function,
+    counts: fn(Effect) -> bool,
     vars: Table<Var, bool>,
     /// The loops that some threads may leave or repeat before others.
     parted: Table<Inst, bool>,
     has_changed: bool,
-    diverges: bool,
+    parting: Option<Inst>,
 }
 
 impl Varying<'_> {
@@ -69,13 +78,13 @@ impl Varying<'_> {
                     Op::Id(id, _) => matches!(id, Id::Thread | Id::Global),
                     Op::Load => varies || !f.is_constant(data.args[0]),
                     Op::Call(intrinsic, _) => {
-                        self.diverges |= apart && intrinsic.effect.waits();
+                        let differs = apart || varies && intrinsic.effect == Effect::Tile;
+                        if differs && (self.counts)(intrinsic.effect) {
+                            self.parting.get_or_insert(inst);
+                        }
                         intrinsic.effect != Effect::BlockReduce
                     }
-                    Op::Ptx(_) => {
-                        self.diverges = true;
-                        true
-                    }
+                    Op::Ptx(_) => true,
                     Op::Break(to) | Op::Continue(to) if apart => {
                         outermost =
                             outermost.min(open.iter().rposition(|&it| it == to).unwrap_or(0));

@@ -19,6 +19,7 @@ struct ks_thread {
 #define KS_GRID_X gridDim.x
 #define KS_FN static inline
 #define KS_TABLE static const
+#define KS_IN_PLACE
 #define KS_NEW(type) (type)
 #define KS_ASSERT(test) _Static_assert(test, "the layout differs from Rust's")
 #define KS_OFFSET __builtin_offsetof

@@ -2,6 +2,7 @@ typedef struct { u64* stamps; ks_channel* channel; u64 tag; KS_WIDENED(u64 block
 #define KS_GRID_X ((u32)ks.blocks)
 #define KS_FN static __device__ __forceinline__
 #define KS_TABLE static __device__ const
+#define KS_IN_PLACE &
 #define KS_NEW(type) type
 #define KS_ASSERT(test) static_assert(test, "the layout differs from Rust's")
 #define KS_OFFSET(type, field) ((u64)__INTADDR__(&((type*)0)->field))

@@ -23,13 +23,13 @@ KS_FN void ks_$N(ks_context ks, u32 site) { __atomic_thread_fence(__ATOMIC_SEQ_C
 
 //> dynamic_shared: gpu
 extern __shared__ KS_ALIGN(16) u8 ks_dynamic[];
-KS_FN u8* ks_dynamic_shared(ks_context ks) { return ks_dynamic; }
+KS_FN u8* ks_dynamic_shared(ks_context ks) { return ks_dynamic + KS_TILE_SHARED; }
 //> dynamic_shared: cpu
-KS_FN u8* ks_dynamic_shared(ks_context ks) { return ks->shared + KS_STATIC_SHARED; }
+KS_FN u8* ks_dynamic_shared(ks_context ks) { return ks->shared + KS_STATIC_SHARED + KS_TILE_SHARED; }
 //> dynamic_bytes: gpu
-KS_FN u64 ks_dynamic_bytes(ks_context ks) { u32 bytes; asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes)); return bytes; }
+KS_FN u64 ks_dynamic_bytes(ks_context ks) { u32 bytes; asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes)); return bytes - KS_TILE_SHARED; }
 //> dynamic_bytes: cpu
-KS_FN u64 ks_dynamic_bytes(ks_context ks) { return ks->dynamic_shared; }
+KS_FN u64 ks_dynamic_bytes(ks_context ks) { return ks->dynamic_shared - KS_TILE_SHARED; }
 
 //> word: float
 KS_FN $U ks_word_$T($T v) { return ks_to_bits_$T(v); }

@@ -132,6 +132,13 @@ impl<'a> Emitter<'a> {
                     Binds::Postfix,
                 ),
                 Home::Argument(position) => (self.params[position].clone(), Binds::Postfix),
+                Home::Tiles(start) => {
+                    let ty = self.types.name(&self.f.ty(pointer));
+                    (
+                        format!("*({ty})(ks_tile_memory(ks) + {start})"),
+                        Binds::Prefix,
+                    )
+                }
                 _ => (self.object(object), Binds::Postfix),
             },
             _ => (

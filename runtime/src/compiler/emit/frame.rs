@@ -17,6 +17,8 @@ use crate::lang::ty::Ty;
 pub struct Text {
     pub symbol: String,
     pub static_shared: usize,
+    /// The bytes and the stages of its tiles.
+    tiles: (usize, usize),
     /// The bytes of the variables that lie in memory, and the place of the largest.
     pub locals: (usize, Location),
     /// Types and tables.
@@ -42,8 +44,12 @@ struct Param {
     ty: String,
     name: String,
     read_only: bool,
+    /// What comes between its type and its name.
     restrict: &'static str,
 }
+
+/// The copy engine reads a tensor map where the launch has put it, so that is not copied.
+const IN_PLACE: &str = " KS_IN_PLACE";
 
 impl Text {
     pub fn new(f: &Function, math: Math, stamps: Stamps) -> Text {
@@ -74,6 +80,9 @@ impl Text {
                         read_only: param.read_only,
                         restrict: match param.ty {
                             Ty::Pointer(_) if !communicates || param.read_only => " __restrict__",
+                            _ if param.ty.fields().iter().any(|it| it.0 == "__tensor_map") => {
+                                IN_PLACE
+                            }
                             _ => "",
                         },
                     }),
@@ -105,6 +114,7 @@ impl Text {
         Text {
             symbol: identifier(&format!("{base}_kernel")),
             static_shared: static_shared.next_multiple_of(16),
+            tiles: (f.tile_shared, f.tile_stages),
             locals: (sizes().fold(0, |all, it| it.0.saturating_add(all)), largest),
             data: format!("{}{}", emitter.types.text, emitter.tables),
             shared,
@@ -152,9 +162,11 @@ impl Text {
         }
         helpers.provide(&code);
         let constants = format!(
-            "enum {{ KS_WORDS = {MESSAGE_WORDS}, KS_ROWS = {}, KS_STRIDE = {STAMP_STRIDE}, KS_STATIC_SHARED = {}, KS_CONVERGES = {} }};\n#define KS_WIDENED(text) {}",
+            "enum {{ KS_WORDS = {MESSAGE_WORDS}, KS_ROWS = {}, KS_STRIDE = {STAMP_STRIDE}, KS_STATIC_SHARED = {}, KS_TILE_SHARED = {}, KS_STAGES = {}, KS_CONVERGES = {} }};\n#define KS_WIDENED(text) {}",
             self.stamps.rows(),
             self.static_shared,
+            self.tiles.0,
+            self.tiles.1,
             u8::from(self.converges),
             if self.widened > 1 { "text" } else { "" }
         );
@@ -167,6 +179,9 @@ impl Text {
 
     fn gpu_entry(&self, stamps: bool) -> String {
         let declare = |param: &Param| {
+            if param.restrict == IN_PLACE {
+                return format!("const __grid_constant__ {} {}, ", param.ty, param.name);
+            }
             format!(
                 "{}{}{} {}, ",
                 if param.read_only { "const " } else { "" },
@@ -176,7 +191,9 @@ impl Text {
             )
         };
         let pass = |param: &Param| {
-            if param.read_only {
+            if param.restrict == IN_PLACE {
+                format!(", ({}&){}", param.ty, param.name)
+            } else if param.read_only {
                 format!(", ({}){}", param.ty, param.name)
             } else {
                 format!(", {}", param.name)

@@ -3,6 +3,7 @@
 //! A section starts with `//> names: conditions`. `ks_NAME_TYPE` is the first section that has that
 //! name and admits the type and the target. `$T` is the type, `$U` and `$S` the unsigned and signed
 //! integers of its width, and `$W` the unsigned one of at least 32 bits; `substitute` has the rest.
+//! A name that no section has may end in a number, which is then `$COUNT`.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
@@ -79,7 +80,8 @@ impl Helpers {
             .and_then(|(name, ty)| Some((name, Scalar::ALL.into_iter().find(|s| s.name() == ty)?)));
         let (name, scalar) = typed.unwrap_or((word, Scalar::U64));
         let (_, body) = SECTIONS
-            .get(name)?
+            .get(name)
+            .or_else(|| SECTIONS.get(without_count(name)))?
             .iter()
             .find(|(conditions, _)| self.admits(conditions, scalar))?;
         Some(self.substitute(body, name, scalar))
@@ -105,6 +107,9 @@ impl Helpers {
 
     fn substitute(&self, body: &str, name: &str, scalar: Scalar) -> String {
         let bits = scalar.bits();
+        let count: usize = name[without_count(name).len()..].parse().unwrap_or(0);
+        let each_sum =
+            |text: fn(usize) -> String| Vec::from_iter((0..count / 2).map(text)).join(", ");
         let value = |key: &str| match key {
             "N" => name.to_owned(),
             "T" => scalar.name().to_owned(),
@@ -142,7 +147,14 @@ impl Helpers {
             "F" => (if scalar == Scalar::F32 { "f" } else { "" }).to_owned(),
             // With an explicit rounding mode, PTX instructions are not fused.
             "RN" => (if self.math == Math::Exact { ".rn" } else { "" }).to_owned(),
-            _ => String::new(),
+            "COUNT" => count.to_string(),
+            // An `asm` with a thread's sums for so many columns: their places, they, and the inputs after them.
+            "REGISTERS" => each_sum(|at| format!("%{at}")),
+            "SUMS" => each_sum(|at| format!("\"+f\"(d[{at}])")),
+            _ => match key.strip_prefix("INPUT").map(str::as_bytes) {
+                Some(&[letter]) => format!("%{}", count / 2 + usize::from(letter - b'A')),
+                _ => String::new(),
+            },
         };
         let mut pieces = body.split('$');
         let first = pieces.next().unwrap_or_default().to_owned();
@@ -155,4 +167,8 @@ impl Helpers {
             text + &value(key) + rest
         })
     }
+}
+
+fn without_count(name: &str) -> &str {
+    name.trim_end_matches(|c: char| c.is_ascii_digit())
 }

@@ -131,8 +131,10 @@ impl Emitter<'_> {
                     .first()
                     .filter(|_| intrinsic.is_generic())
                     .map(|&it| self.f.ty(it).part(0).to_string());
-                let name =
-                    Vec::from_iter([intrinsic.name].into_iter().chain(suffix.as_deref())).join("_");
+                let count = (args.iter().zip(&intrinsic.params)).find(|it| *it.1 == "count");
+                let count = count.and_then(|it| it.0.known()).map(|it| it.to_string());
+                let name = format!("{}{}", intrinsic.name, count.unwrap_or_default());
+                let name = Vec::from_iter([name].into_iter().chain(suffix)).join("_");
                 let args =
                     String::from_iter(args.iter().zip(&intrinsic.params).map(|(&it, &param)| {
                         match param {

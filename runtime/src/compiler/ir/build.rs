@@ -35,7 +35,9 @@ impl Function {
         let mut function = Function {
             name,
             params: Vec::new(),
-            last_strides: Vec::new(),
+            usually_one: Vec::new(),
+            tile_shared: 0,
+            tile_stages: 0,
             block: None,
             specialized: Vec::new(),
             widened: 1,

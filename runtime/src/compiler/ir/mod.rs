@@ -34,8 +34,12 @@ pub struct Function {
     pub params: Vec<Param>,
     /// The positions of those that the kernel is to be specialized for.
     pub specialized: Vec<usize>,
-    /// The argument that is the stride of each tensor's last axis.
-    pub last_strides: Vec<Var>,
+    /// The arguments that are one in most launches: the stride of each tensor's last axis, and whether
+    /// each matrix's rows are aligned.
+    pub usually_one: Vec<Var>,
+    /// The bytes that tiles take at the start of the dynamic shared memory, and their stages' barriers.
+    pub tile_shared: usize,
+    pub tile_stages: usize,
     /// The block's shape, if the kernel declares it.
     pub block: Option<[u32; 3]>,
     /// How many of the grid's threads along x one of a GPU's stands for.
@@ -123,6 +127,8 @@ pub enum Home {
     Temporary,
     Shared,
     DynamicShared,
+    /// Shared memory that is lent for tiles, from this byte on.
+    Tiles(usize),
     /// A constant that the host has evaluated.
     Table(Arc<Data>),
     /// A struct or an array among [`Function::params`].

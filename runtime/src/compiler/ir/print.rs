@@ -30,7 +30,7 @@ impl fmt::Display for Function {
             let data = &self.objects[object];
             let home = match data.home {
                 Home::Local | Home::Temporary => "local",
-                Home::Shared | Home::DynamicShared => "shared",
+                Home::Shared | Home::DynamicShared | Home::Tiles(_) => "shared",
                 _ => "table",
             };
             writeln!(out, "{home} @{}{number}: {}", data.name, data.ty)?;

@@ -92,7 +92,7 @@ impl Lower {
                     self.shuffle(shuffle, args)?
                 }
                 Some(intrinsic) => self.intrinsic(intrinsic, result, args)?,
-                None => return self.unsupported(),
+                None => self.tile_builtin(name, result, &args)?,
             },
         }))
     }
@@ -107,7 +107,7 @@ impl Lower {
         for (arg, &param) in given.into_iter().zip(&intrinsic.params) {
             let val = self.data(arg)?;
             args.push(match param {
-                "&T" => {
+                "&T" | "&f32" => {
                     let place = self.target(val);
                     self.address(&place)
                 }

@@ -1,6 +1,7 @@
 //! The kernel's own function: its block, and the parameters that a launch passes.
 
 use super::tensor::is_tensor;
+use super::tile::is_matrix;
 use super::value::Val;
 use super::{Flow, Lower, unit};
 use crate::compiler::ir::{Def, Home, Param};
@@ -64,6 +65,9 @@ impl Lower {
     pub(super) fn argument(&mut self, name: &'static str, ty: Ty, read_only: bool) -> Flow<Val> {
         if is_tensor(&ty) {
             return self.tensor_argument(name, ty, read_only);
+        }
+        if is_matrix(&ty) {
+            return self.matrix_argument(name, ty);
         }
         if ty.kind() == Some(Kind::Option) {
             let slice = self.argument(name, ty.part(1).clone(), read_only)?;

@@ -24,6 +24,7 @@ mod shuffle;
 mod slice;
 mod stream;
 mod tensor;
+mod tile;
 mod value;
 
 use std::collections::HashMap;
@@ -81,6 +82,7 @@ fn attempt(
         tables: HashMap::new(),
         shared: HashMap::new(),
         dynamic_shared: None,
+        tiles: Default::default(),
     };
     match lower.kernel() {
         Err(Stop::Refused(refusal)) => Err(*refusal),
@@ -119,6 +121,7 @@ struct Lower {
     /// The shared array of each place in the source.
     shared: HashMap<(usize, u32, u32, Ty), Value>,
     dynamic_shared: Option<Value>,
+    tiles: tile::Tiles,
 }
 
 /// One expansion of a function or a closure.
@@ -136,11 +139,14 @@ struct Frame {
     /// The call that this function is expanded at, and the helpers that it is inside of.
     caller: Option<Origin>,
     callers: Vec<usize>,
+    /// Whether its lines count as that of its call.
+    is_opaque: bool,
 }
 
 impl Frame {
     fn new(definition: Rc<Definition>, caller: Option<Origin>, callers: Vec<usize>) -> Frame {
         Frame {
+            is_opaque: tile::is_in_library(definition.tree.file),
             definition,
             bindings: HashMap::new(),
             snapshots: Vec::new(),
@@ -181,7 +187,7 @@ impl Lower {
     /// Gives what follows a place in the current function's source.
     fn go_to(&mut self, at: At) {
         let (line, column) = line_and_column(at);
-        if at == CALLER {
+        if at == CALLER || self.frame.is_opaque {
             return;
         }
         let file = self.frame.definition.tree.file;

@@ -56,7 +56,7 @@ impl Lower {
                 self.new_var(Ty::USIZE, "", Def::Argument(position))
             }))
         });
-        self.last_strides.extend(strides.last());
+        self.usually_one.extend(strides.last());
         let axes = shape.into_iter().zip(strides).map(|(len, stride)| Axis {
             len: len.into(),
             stride: stride.into(),

@@ -9,7 +9,7 @@ use std::mem::take;
 
 use crate::compiler::analysis::Input;
 use crate::compiler::intrinsics::{Effect, Intrinsic};
-use crate::compiler::ir::{Def, Function, Home, Inst, Op, SiteId, Value, size};
+use crate::compiler::ir::{Def, Function, Home, Inst, Op, SiteId, Value, size, truth};
 use crate::compiler::layout::layout;
 use crate::compiler::lines::{Access, AccessKind, Point, Step, line_of};
 use crate::lang::ty::Scalar;
@@ -38,6 +38,11 @@ pub fn count(
     checks: &BTreeSet<SiteId>,
     input: &dyn Fn(Input) -> i128,
 ) -> Vec<Point> {
+    // The threads fetch the tiles themselves, so that those accesses are seen.
+    f.edit(|f, inst| match f.insts[inst].op {
+        Op::Math("has_copy_engine", _) => f.replace(f.insts[inst].results[0], truth(false)),
+        _ => f.push(inst),
+    });
     let mut counter = Counter {
         checks,
         input,
@@ -289,6 +294,18 @@ fn accesses(f: &Function, inst: Inst) -> Vec<(Value, Access)> {
         Op::Call(intrinsic, _) => match intrinsic.effect {
             Effect::Read => vec![vector(Load)],
             Effect::Write => vec![vector(Store)],
+            Effect::Fetch => {
+                let (address, access) = one(0, Load);
+                let (bytes, width) = (16, 16);
+                vec![(
+                    address,
+                    Access {
+                        bytes,
+                        width,
+                        ..access
+                    },
+                )]
+            }
             Effect::AtomicLoad => vec![one(0, Load)],
             Effect::AtomicStore => vec![one(0, Store)],
             Effect::AtomicSwap | Effect::AtomicUpdate => vec![one(0, Atomic)],

@@ -1,4 +1,5 @@
-//! Takes each tensor's rows to be contiguous, so that its last index is as a flat index is.
+//! Takes each tensor's rows to be contiguous, so that its last index is as a flat index is, and
+//! each matrix's to be aligned.
 //!
 //! It is all of them or none, so that one fitted version serves every mix of strided tensors.
 
@@ -8,7 +9,7 @@ use crate::lang::ty::Scalar;
 
 /// Gives the arguments that it has taken to be one, which the host must test.
 pub fn assume_contiguous_rows(f: &mut Function, host: Host) -> Vec<Input> {
-    let strides = std::mem::take(&mut f.last_strides);
+    let strides = std::mem::take(&mut f.usually_one);
     let inputs = Vec::from_iter(strides.iter().filter_map(|&var| match f.vars[var].def {
         Def::Argument(position) => Some(Input::Argument(position, 0, Scalar::U64)),
         _ => None,

@@ -3,7 +3,7 @@
 use super::taint::report_unspecified;
 use crate::compiler::arrays::writable;
 use crate::compiler::intrinsics::{Effect, Intrinsic};
-use crate::compiler::ir::{Function, Inst, Op, SiteId, Value, size};
+use crate::compiler::ir::{Function, Home, Inst, Op, SiteId, Value, size};
 use crate::compiler::layout::layout;
 use crate::compiler::watch::{Action, Point, Wait, Watch};
 
@@ -42,7 +42,8 @@ fn tell_accesses(f: &mut Function, inst: Inst, watch: &mut Watch) {
     let (op, args) = (f.insts[inst].op, f.insts[inst].args.clone());
     let mut access = |f: &mut Function, action, address, count: usize| {
         // A pointer that is chosen at run time may yet lead to a local variable. The host tells by its address.
-        if !f.is_constant(address) && !f.is_private(address) {
+        let is_tile = matches!(f.home(address), Some(Home::Tiles(_)));
+        if !f.is_constant(address) && !f.is_private(address) && !is_tile {
             tell(
                 f,
                 watch,

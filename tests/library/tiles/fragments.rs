@@ -1,0 +1,148 @@
+//! What a fragment offers besides one product, and tiles beside a kernel's other means.
+
+use kernscope::prelude::*;
+use kernscope::tensor::Tensor;
+use kernscope::tile::{Fragment, Matrix, hold, pipeline};
+use kernscope::{Error, HazardKind, Result};
+use kernscope_suite::{Random, device, run};
+
+use super::integers;
+
+/// One block takes each matrix of the batch in turn. It adds `(x + row - column) * w` to `r`, and gives
+/// each row's greatest element and the whole's sum.
+#[kernel(block = 256)]
+fn chained(
+    r: &mut Tensor<f32, 3>,
+    tops: &mut [f32],
+    total: &mut [f32],
+    x: &Tensor<f16, 2>,
+    w: &Matrix<f16, 32, 64, 4>,
+) {
+    let mut scratch = dynamic_shared::<f32>();
+    scratch[thread_id().x] = 0.0;
+    for z in 0..r.shape()[0] {
+        let mut sums = Fragment::<f32, 256, 64>::load(&r.row(z), [0, 0]);
+        pipeline::<2, _>(
+            w.tiles()[2],
+            |k| w.tile([z / 2, z % 2, k, 0]),
+            |k, w| {
+                let left = Fragment::<f16, 256, 32>::load(x, [0, k]);
+                let shift = Fragment::from_fn(|[i, j]| (i % 5) as f32 - (j % 3) as f32);
+                sums.add_product(&left.zip(&shift, |x, shift| x + f16::from_f32(shift)), w);
+            },
+        );
+        sums.store(&mut r.row_mut(z), [0, 0]);
+        sums.reduce_rows(f32::max)
+            .for_each(|row, top| tops[256 * z + row] = top);
+        sums.for_each(|_, sum| scratch[thread_id().x] += sum);
+    }
+    sync_threads();
+    if thread_id().x == 0 {
+        total[0] = scratch.iter().sum();
+    }
+}
+
+#[test]
+fn a_fragment_is_loaded_multiplied_and_reduced_again_and_again() -> Result<()> {
+    let ([batch, rows, depth], random, device) = ([4, 256, 96], &mut Random(1), device());
+    let (x, w) = (
+        integers::<f16>(random, rows * depth),
+        integers::<f16>(random, batch * depth * 64),
+    );
+    let mut expected = integers::<f32>(random, batch * rows * 64);
+    let (left, right, mut r) = (
+        device.upload(&x)?,
+        device.upload(&w)?,
+        device.upload(&expected)?,
+    );
+    let (mut tops, mut total) = (device.zeros(batch * rows)?, device.zeros(1)?);
+    let (left, right) = (
+        left.tensor([rows, depth])?,
+        right.tensor([2, 2, depth, 64])?,
+    );
+    let mut view = r.tensor_mut([batch, rows, 64])?;
+    let launch = chained(&mut view, &mut tops, &mut total, &left, &right);
+    run(launch.shared_memory(256 * 4), Grid::new(1, 256))?;
+    for (at, sum) in expected.iter_mut().enumerate() {
+        let (z, i, j) = (at / 64 / rows, at / 64 % rows, at % 64);
+        let left = |k: usize| x[i * depth + k].to_f32() + (i % 5) as f32 - (k % 32 % 3) as f32;
+        *sum += (0..depth)
+            .map(|k| left(k) * w[(z * depth + k) * 64 + j].to_f32())
+            .sum::<f32>();
+    }
+    assert!(r.to_vec()? == expected);
+    let top = |row: &[f32]| row.iter().copied().fold(f32::MIN, f32::max);
+    assert_eq!(tops.to_vec()?, Vec::from_iter(expected.chunks(64).map(top)));
+    assert_eq!(total.to_vec()?, [expected.iter().sum::<f32>()]);
+    Ok(())
+}
+
+/// Every block stores the square of the tile at `from` at `to`.
+#[kernel(block = 128)]
+fn square(r: &mut Tensor<f32, 2>, x: &Matrix<bf16, 64, 64>, from: [usize; 2], to: [usize; 2]) {
+    let mut sums = Fragment::<f32, 64, 64>::zero();
+    hold(x.tile(from), |x| sums.add_product(x, x));
+    sums.store(r, to);
+}
+
+fn run_square(
+    device: &Device,
+    blocks: usize,
+    from: [usize; 2],
+    to: [usize; 2],
+) -> Result<Vec<f32>> {
+    let (x, mut r) = (
+        device.upload(&[bf16::ONE; 64 * 64])?,
+        device.upload(&[7.0; 64 * 64])?,
+    );
+    square(&mut r.tensor_mut([64, 64])?, &x.tensor([64, 64])?, from, to)
+        .launch(Grid::new(blocks, 128))?;
+    r.to_vec()
+}
+
+#[test]
+fn a_tile_far_outside_reads_zeros_and_stores_nothing() -> Result<()> {
+    let all = |from, to| run_square(&device(), 1, from, to);
+    assert_eq!(all([0, 0], [0, 0])?, [64.0; 64 * 64]);
+    // The last two would wrap round to the first tile, in 32 and in 64 bits.
+    for far in [[1, 0], [0, 1], [usize::MAX, 0], [1 << 26, 0], [0, 1 << 58]] {
+        assert_eq!(all(far, [0, 0])?, [0.0; 64 * 64]);
+        assert_eq!(all([0, 0], far)?, [7.0; 64 * 64]);
+    }
+    Ok(())
+}
+
+#[test]
+fn the_checker_finds_two_blocks_that_store_one_tile() -> Result<()> {
+    let device = Device::check()?;
+    assert_eq!(run_square(&device, 1, [0, 0], [0, 0])?, [64.0; 64 * 64]);
+    match run_square(&device, 2, [0, 0], [0, 0]) {
+        Err(Error::Hazard(hazard)) => {
+            assert_eq!(hazard.kind, HazardKind::Race);
+            assert!(hazard.to_string().contains(file!()), "{hazard}");
+        }
+        other => panic!("{other:?}"),
+    }
+    Ok(())
+}
+
+#[test]
+fn a_graph_keeps_its_matrices() -> Result<()> {
+    let device = device();
+    let (mut x, mut r) = (device.zeros(64 * 64)?, device.zeros(64 * 64)?);
+    let graph = device.capture(|| {
+        square(
+            &mut r.tensor_mut([64, 64])?,
+            &x.tensor([64, 64])?,
+            [0, 0],
+            [0, 0],
+        )
+        .launch(Grid::new(1, 128))
+    })?;
+    for value in [1.0, 2.0] {
+        x.fill(bf16::from_f32(value))?;
+        graph.launch()?;
+        assert_eq!(r.to_vec()?, [64.0 * value * value; 64 * 64]);
+    }
+    Ok(())
+}
