@@ -72,12 +72,16 @@ impl Server<'_> {
 
     fn run(&mut self, case: &str, sizes: &[usize]) -> Outcome {
         match (case, sizes) {
-            ("product", &[m, n, k]) => {
+            ("wide" | "tall", &[m, n, k]) => {
                 let (a, b) = (self.input(m * k, 1.0)?, self.input(n * k, 1.0)?);
                 let (a, b) = (a.tensor([m, k])?, b.tensor([n, k])?);
-                let grid = Grid::new(m.div_ceil(128) * n.div_ceil(256), 256);
+                let grid = Grid::new(self.device.properties().processors, 256);
                 self.serve(self.device.zeros(m * n)?, |c| {
-                    tile_matmul::matmul(&mut c.tensor_mut([m, n])?, &a, &b).launch(grid)
+                    let c = &mut c.tensor_mut([m, n])?;
+                    match case {
+                        "wide" => tile_matmul::matmul::<128, 256, 4>(c, &a, &b).launch(grid),
+                        _ => tile_matmul::matmul::<256, 128, 3>(c, &a, &b).launch(grid),
+                    }
                 })
             }
             ("dense", &[m, n, k]) => {
@@ -87,7 +91,7 @@ impl Server<'_> {
                     bias: self.input(n, 1.0)?,
                 };
                 self.serve(self.device.zeros(m * n)?, |out| {
-                    layer.apply::<128, 128, 64, 3>(out, &x, Finish::Gelu)
+                    layer.apply::<128, 256, 64, 4>(out, &x, Finish::Gelu)
                 })
             }
             ("attention", &[heads, tokens]) => {

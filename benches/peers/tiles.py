@@ -69,8 +69,9 @@ def agree(name: str, found: Tensor, expected: Tensor) -> None:
 
 
 def product(command: list[str], n: int, tiles: str) -> None:
-    name = f"product {n}^3" + (", mma.sync" if tiles == "mma" else "")
-    with ours(command, f"product {n} {n} {n}", tiles) as ([a, b, found], timer):
+    """Each way has the shape of tile that suits it."""
+    name, shape = (f"product {n}^3, mma.sync", "tall") if tiles == "mma" else (f"product {n}^3", "wide")
+    with ours(command, f"{shape} {n} {n} {n}", tiles) as ([a, b, found], timer):
         a, b = a.view(n, n), b.view(n, n).T
         out = a @ b
         agree(name, found, out)

@@ -2,7 +2,7 @@
 
 use kernscope::prelude::*;
 use kernscope::tensor::Tensor;
-use kernscope::tile::{self, Fragment, Matrix, grouped_tile, pipeline};
+use kernscope::tile::{self, Fragment, Matrix, PerColumn, each_tile};
 
 /// What a dense layer does with its result.
 #[derive(Clone, Copy, PartialEq, DeviceType)]
@@ -19,7 +19,7 @@ pub fn gelu(x: f32) -> f32 {
     half + half * (x * (0.797_884_6 + 0.035_677_4 * x * x)).tanh()
 }
 
-/// `x * transpose(weights) + bias`, with a block for each tile of `R` by `C`. A step adds `K` terms.
+/// `x * transpose(weights) + bias`, in tiles of `R` by `C`. A step adds `K` terms.
 #[kernel(block = tile::threads(R), math = "fast")]
 pub fn dense<const R: usize, const C: usize, const K: usize, const STAGES: usize>(
     out: &mut Tensor<bf16, 2>,
@@ -28,24 +28,27 @@ pub fn dense<const R: usize, const C: usize, const K: usize, const STAGES: usize
     bias: &[bf16],
     finish: Finish,
 ) {
-    let [row, column] = grouped_tile([x.tiles()[0], weights.tiles()[0]]);
-    let mut biases = shared::<f32, C>();
-    for i in (thread_id().x..C).step_by(block_dim().x) {
-        biases[i] = bias.get(column * C + i).map_or(0.0, |it| it.to_f32());
-    }
-    let mut sums = Fragment::<f32, R, C>::zero();
-    pipeline::<STAGES, _>(
+    each_tile::<STAGES, _, _>(
+        [x.tiles()[0], weights.tiles()[0]],
         x.tiles()[1],
-        |k| (x.tile([row, k]), weights.tile([column, k])),
-        |_, (x, weights)| sums.add_product(x, &weights.transpose()),
+        |[row, column], k| (x.tile([row, k]), weights.tile([column, k])),
+        // The biases are loaded first, so that they arrive while the tensor cores work.
+        |[_, column]| {
+            let biases = PerColumn::<bf16, C>::from_fn(|i| {
+                bias.get(column * C + i).map_or(bf16::ZERO, |&it| it)
+            });
+            (Fragment::<f32, R, C>::zero(), biases)
+        },
+        |(sums, _), (x, weights)| sums.add_product(x, &weights.transpose()),
+        |at, (sums, biases)| {
+            let mut sums = sums.zip_columns(biases, |sum, bias| sum + bias.to_f32());
+            if finish == Finish::Gelu {
+                sums = sums.map(gelu);
+            } else if finish == Finish::Add {
+                let before = Fragment::<bf16, R, C>::load(out, at);
+                sums = sums.zip(&before, |sum, before| sum + before.to_f32());
+            }
+            sums.map(bf16::from_f32).store(out, at);
+        },
     );
-    sync_threads();
-    sums = sums.map_indexed(|[_, i], sum| sum + biases[i]);
-    if finish == Finish::Gelu {
-        sums = sums.map(gelu);
-    } else if finish == Finish::Add {
-        let before = Fragment::<bf16, R, C>::load(out, [row, column]);
-        sums = sums.zip(&before, |sum, before| sum + before.to_f32());
-    }
-    sums.map(bf16::from_f32).store(out, [row, column]);
 }

@@ -144,21 +144,19 @@ impl Model {
 }
 
 impl Layer {
-    /// The model's tiles are such that each product has nearly a block for each of an H100's 132 processors.
+    /// The model's tiles are such that each product has nearly one for each of an H100's 132 processors.
     pub fn apply<const R: usize, const C: usize, const K: usize, const STAGES: usize>(
         &self,
         out: &mut Buffer<bf16>,
         x: &Buffer<bf16>,
         finish: Finish,
     ) -> Result<()> {
+        let processors = x.device().properties().processors;
         let (outputs, inputs) = (self.bias.len(), self.weights.len() / self.bias.len());
         let (rows, weights) = (x.len() / inputs, self.weights.tensor([outputs, inputs])?);
         let (mut out, x) = (out.tensor_mut([rows, outputs])?, x.tensor([rows, inputs])?);
         dense::<R, C, K, STAGES>(&mut out, &x, &weights, &self.bias, finish)
             .flops(2 * rows * inputs * outputs)
-            .launch(Grid::new(
-                rows.div_ceil(R) * outputs.div_ceil(C),
-                tile::threads(R),
-            ))
+            .launch(Grid::new(processors, tile::threads(R)))
     }
 }

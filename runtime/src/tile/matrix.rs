@@ -129,34 +129,42 @@ impl<T: Half, const ROWS: usize, const COLUMNS: usize, const AXES: usize> Source
         }
     }
 
-    /// Eight threads copy a row of a panel.
     fn __copy(&self, to: &mut Tile<T, ROWS, COLUMNS>) {
-        let [x, y, z, w] = self.corner;
-        let (shape, strides) = (
-            last_first(self.tensor.shape(), 1),
-            last_first(self.tensor.strides(), 0),
-        );
-        let height = if z < shape[2] && w < shape[3] {
-            shape[1]
+        let ([x, y, z, w], shape) = (self.corner, last_first(self.tensor.shape(), 1));
+        let height = shape[1] * usize::from((z < shape[2]) & (w < shape[3]));
+        let (rows, columns) = (height.saturating_sub(y), shape[0].saturating_sub(x));
+        if (rows >= ROWS) & (columns >= COLUMNS) & tile_are_aligned() {
+            self.copy_pieces::<32>(to, [ROWS, COLUMNS]);
         } else {
-            0
-        };
-        let rows = height.saturating_sub(y).min(ROWS) as u32;
-        let columns = shape[0].saturating_sub(x).min(COLUMNS) as u32;
-        let (top, left) = (thread_id().x / 8, thread_id().x % 8 * 8);
+            self.copy_pieces::<1>(to, [rows.min(ROWS), columns.min(COLUMNS)]);
+        }
+    }
+}
+
+#[device]
+impl<T: Half, const ROWS: usize, const COLUMNS: usize, const AXES: usize>
+    Source<T, ROWS, COLUMNS, AXES>
+{
+    /// Eight threads copy a row of a panel. So many rows and columns of the tile are inside the matrix.
+    fn copy_pieces<const UNROLLED: usize>(
+        &self,
+        to: &mut Tile<T, ROWS, COLUMNS>,
+        [rows, columns]: [usize; 2],
+    ) {
+        let ([x, y, z, w], strides) = (self.corner, last_first(self.tensor.strides(), 0));
+        let (top, left, together) = (thread_id().x / 8, thread_id().x % 8 * 8, block_dim().x / 8);
         let first =
             (x + left) * strides[0] + (y + top) * strides[1] + z * strides[2] + w * strides[3];
-        let together = block_dim().x / 8;
-        #[unroll(32)]
+        #[unroll(UNROLLED)]
         for piece in 0..ROWS.div_ceil(together) * (COLUMNS / PANEL) {
             let (down, across) = (
                 piece / (COLUMNS / PANEL) * together,
                 piece % (COLUMNS / PANEL) * PANEL,
             );
-            let (row, column) = ((top + down) as u32, (left + across) as u32);
-            let count = columns.saturating_sub(column).min(8) * u32::from(row < rows);
+            let (row, column) = (top + down, left + across);
+            let count = columns.saturating_sub(column).min(8) * usize::from(row < rows);
             let offset = first + down * strides[1] + across * strides[0];
-            if ROWS % together == 0 || top + down < ROWS {
+            if row < ROWS {
                 // SAFETY: these elements are within the tensor's shape, and so within its slice.
                 // Where there are none, the address is not read.
                 unsafe {
@@ -164,9 +172,9 @@ impl<T: Half, const ROWS: usize, const COLUMNS: usize, const AXES: usize> Source
                         (self.tensor.__elements).get_unchecked(if count > 0 { offset } else { 0 }),
                         &mut to.cells[0][0],
                         ROWS as u32,
-                        row,
-                        column,
-                        count,
+                        row as u32,
+                        column as u32,
+                        count as u32,
                         strides[0] as u64,
                         tile_are_aligned(),
                     );

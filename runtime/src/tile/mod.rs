@@ -1,24 +1,24 @@
 //! Matrix products on the tensor cores, in safe code. `docs/tiles.md` explains them.
 //!
 //! A [`Matrix`] is cut into tiles, a [`pipeline`] fetches those ahead into shared memory, and a
-//! [`Fragment`] holds the sums of their products. The block's threads do all of this together, and can
-//! mix it with code of their own.
+//! [`Fragment`] holds the sums of their products. [`each_tile`] does that for each tile of a result.
+//! The block's threads do all of this together, and can mix it with code of their own.
 //!
 //! ```
 //! use kernscope::prelude::*;
 //! use kernscope::tensor::Tensor;
-//! use kernscope::tile::{self, Fragment, Matrix, pipeline};
+//! use kernscope::tile::{self, Fragment, Matrix, each_tile};
 //!
 //! #[kernel(block = tile::threads(64))]
 //! fn product(c: &mut Tensor<f32, 2>, a: &Matrix<f16, 64, 64>, b: &Matrix<f16, 64, 64>) {
-//!     let (row, column) = (block_id().y, block_id().x);
-//!     let mut sums = Fragment::<f32, 64, 64>::zero();
-//!     pipeline::<3, _>(
+//!     each_tile::<3, _, _>(
+//!         [a.tiles()[0], b.tiles()[1]],
 //!         a.tiles()[1],
-//!         |k| (a.tile([row, k]), b.tile([k, column])),
-//!         |_, (a, b)| sums.add_product(a, b),
+//!         |[row, column], k| (a.tile([row, k]), b.tile([k, column])),
+//!         |_| Fragment::<f32, 64, 64>::zero(),
+//!         |sums, (a, b)| sums.add_product(a, b),
+//!         |at, sums| sums.map(|x| x.max(0.0)).store(c, at),
 //!     );
-//!     sums.map(|x| x.max(0.0)).store(c, [row, column]);
 //! }
 //!
 //! # kernscope::set_cache(kernscope::Cache::off());
@@ -32,6 +32,7 @@
 
 #[allow(unsafe_code)]
 mod argument;
+mod columns;
 mod fragment;
 #[allow(unsafe_code)]
 mod intrinsics;
@@ -40,20 +41,20 @@ mod matrix;
 #[allow(unsafe_code)]
 mod product;
 mod rows;
+mod schedule;
 #[allow(unsafe_code)]
 mod stages;
 #[allow(unsafe_code)]
 mod transfer;
 
-use kernscope_macros::device;
-
+pub use self::columns::PerColumn;
 pub use self::fragment::Fragment;
 pub use self::matrix::{Matrix, Source, Tile, Transposed};
 pub use self::product::Operand;
 pub use self::rows::PerRow;
+pub use self::schedule::each_tile;
 use self::sealed::Sealed;
 pub use self::stages::{Sources, hold, pipeline};
-use crate::gpu::block_id;
 use crate::{Float, bf16, f16};
 
 /// The columns whose row of [`Half`]s takes 128 bytes. Tiles are stored and moved in panels of so many.
@@ -79,17 +80,4 @@ pub const fn threads(rows: usize) -> usize {
 /// How many times a block's threads go into a fragment's rows, at 16 rows for each warp.
 const fn slabs(rows: usize) -> usize {
     if rows == 256 { 2 } else { 1 }
-}
-
-/// This block's tile, among so many rows and columns of tiles, in a grid with a block along x for each.
-///
-/// Blocks go down bands of 16 rows, so those that run at the same time share their operands in the cache.
-#[device]
-pub fn grouped_tile([rows, columns]: [usize; 2]) -> [usize; 2] {
-    // A grid has fewer than 2^31 blocks, so these divisions can be short ones.
-    let (block, columns) = (block_id().x as u32, columns.clamp(1, 1 << 31) as u32);
-    let top = block / 16 / columns * 16;
-    let (within, height) = (block - top * columns, rows.saturating_sub(top as usize));
-    let height = height.clamp(1, 16) as u32;
-    [(top + within % height) as usize, (within / height) as usize]
 }

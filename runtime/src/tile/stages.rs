@@ -47,52 +47,107 @@ macro_rules! tuples {
 }
 tuples!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));
 
+/// A pipeline's stages, and how far it has come.
+#[derive(DeviceType)]
+pub struct Ring<'a, T, const STAGES: usize> {
+    tiles: &'a mut [T; STAGES],
+    /// The number of the first stage's barrier.
+    first: u32,
+    /// The stage of the next step.
+    current: u32,
+    /// How many steps are still to be fetched.
+    left: usize,
+}
+
+/// Calls `body` with a ring whose first steps are on their way. That must take all the steps, with [`advance`].
+#[device]
+pub fn open<const STAGES: usize, S: Sources, F: FnMut() -> S>(
+    steps: usize,
+    mut fetch: F,
+    body: impl FnOnce(&mut Ring<S::Tiles, STAGES>, &mut F),
+) {
+    tile_require(
+        "a pipeline has two stages or more; `hold` fetches tiles with no step ahead",
+        const { STAGES >= 2 },
+    );
+    let _ = tile_lend::<S::Tiles, STAGES>(|tiles, first| {
+        wait_for_all();
+        // The threads fill a stage one step after its use, when a barrier has shown that to be over.
+        let ahead = STAGES - usize::from(!tile_has_copy_engine());
+        #[unroll(1)]
+        for stage in 0..ahead {
+            if stage < steps {
+                fill(&fetch(), &mut tiles[stage % STAGES], first + stage as u32);
+            }
+            if !tile_has_copy_engine() {
+                copies_commit();
+            }
+        }
+        let (current, left) = (0, steps.saturating_sub(ahead));
+        body(
+            &mut Ring {
+                tiles,
+                first,
+                current,
+                left,
+            },
+            &mut fetch,
+        );
+    });
+}
+
+/// Takes the next step: waits for its tiles, has them consumed, and fetches those of a later step.
+#[device]
+pub fn advance<const STAGES: usize, S: Sources>(
+    ring: &mut Ring<S::Tiles, STAGES>,
+    fetch: &mut impl FnMut() -> S,
+    consume: impl FnOnce(&S::Tiles),
+) {
+    let (stage, barrier) = (
+        ring.current.min(STAGES as u32 - 1) as usize,
+        ring.first + ring.current,
+    );
+    if tile_has_copy_engine() {
+        stage_wait(barrier);
+    } else {
+        copies_wait(const { STAGES.saturating_sub(2) as u32 });
+        sync_threads();
+        if ring.left > 0 {
+            S::__copy(&fetch(), &mut ring.tiles[(stage + STAGES - 1) % STAGES]);
+        }
+        copies_commit();
+    }
+    consume(&ring.tiles[stage]);
+    if tile_has_copy_engine() && ring.left > 0 {
+        request(&fetch(), &mut ring.tiles[stage], barrier, true);
+    }
+    ring.current = if stage + 1 < STAGES {
+        ring.current + 1
+    } else {
+        0
+    };
+    ring.left = ring.left.saturating_sub(1);
+}
+
 /// Calls `consume(step, tiles)` for each step in `0..steps`, with the tiles that `fetch(step)` names.
 ///
 /// Up to `STAGES` steps' tiles are in shared memory or on their way there, so `fetch` is called that far
-/// ahead. Every thread of the block makes this call, and the [module](super) has an example.
+/// ahead. Every thread of the block makes this call. `examples/attention.rs` has one.
 #[device]
 pub fn pipeline<const STAGES: usize, S: Sources>(
     steps: usize,
     fetch: impl Fn(usize) -> S,
     mut consume: impl FnMut(usize, &S::Tiles),
 ) {
-    tile_require(
-        "a pipeline has two stages or more; `hold` fetches tiles with no step ahead",
-        const { STAGES >= 2 },
-    );
-    let _ = tile_lend::<S::Tiles, STAGES>(|ring, first| {
-        let has_engine = tile_has_copy_engine();
-        let number = |step: usize| first + (step % STAGES) as u32;
-        wait_for_all();
-        // The threads fill a stage one step after its use, when a barrier has shown that to be over.
-        let ahead = if has_engine { STAGES } else { STAGES - 1 };
-        #[unroll(1)]
-        for step in 0..ahead {
-            if step < steps {
-                fill(&fetch(step), &mut ring[step % STAGES], number(step), false);
-            }
-            if !has_engine {
-                copies_commit();
-            }
-        }
+    let mut fetched = 0;
+    let next = || {
+        fetched += 1;
+        fetch(fetched - 1)
+    };
+    open::<STAGES, S, _>(steps, next, |ring, next| {
         #[unroll(1)]
         for step in 0..steps {
-            let (next, has_next) = (step + ahead, ahead < steps - step);
-            if has_engine {
-                stage_wait(number(step));
-            } else {
-                copies_wait(const { STAGES.saturating_sub(2) as u32 });
-                sync_threads();
-                if has_next {
-                    S::__copy(&fetch(next), &mut ring[next % STAGES]);
-                }
-                copies_commit();
-            }
-            consume(step, &ring[step % STAGES]);
-            if has_engine && has_next {
-                request(&fetch(next), &mut ring[step % STAGES], number(step), true);
-            }
+            advance(ring, next, |tiles| consume(step, tiles));
         }
     });
 }
@@ -104,7 +159,7 @@ pub fn pipeline<const STAGES: usize, S: Sources>(
 pub fn hold<S: Sources>(sources: S, consume: impl FnOnce(&S::Tiles)) {
     let _ = tile_lend::<S::Tiles, 1>(|memory, stage| {
         wait_for_all();
-        fill(&sources, &mut memory[0], stage, false);
+        fill(&sources, &mut memory[0], stage);
         if tile_has_copy_engine() {
             stage_wait(stage);
         } else {
@@ -117,15 +172,15 @@ pub fn hold<S: Sources>(sources: S, consume: impl FnOnce(&S::Tiles)) {
 
 /// After this, no thread is still using the shared memory that was lent before.
 #[device]
-pub fn wait_for_all() {
+fn wait_for_all() {
     copies_wait(0);
     sync_threads();
 }
 
 #[device]
-fn fill<S: Sources>(sources: &S, to: &mut S::Tiles, stage: u32, is_in_use: bool) {
+fn fill<S: Sources>(sources: &S, to: &mut S::Tiles, stage: u32) {
     if tile_has_copy_engine() {
-        request(sources, to, stage, is_in_use);
+        request(sources, to, stage, false);
     } else {
         S::__copy(sources, to);
     }

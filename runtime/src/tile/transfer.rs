@@ -7,10 +7,9 @@ use kernscope_macros::{DeviceType, device};
 
 use super::fragment::own_row;
 use super::intrinsics::{same_in_block, tile_lend};
-use super::stages::wait_for_all;
 use super::{Fragment, PANEL, slabs};
 use crate::Number;
-use crate::gpu::{load_vector, store_vector, sync_warp, thread_id};
+use crate::gpu::{load_vector, store_vector, sync_threads, sync_warp, thread_id};
 use crate::tensor::Tensor;
 
 /// The elements that a thread moves at once, where the tensor allows it.
@@ -83,7 +82,8 @@ impl<T: Number, const ROWS: usize, const COLUMNS: usize> Fragment<T, ROWS, COLUM
     /// Calls `f` for each panel, with the shared memory, the panel's number and its window.
     fn each_panel(tile: Window, mut f: impl FnMut(&mut [Row<T>; ROWS], usize, Window)) {
         let _ = tile_lend::<[Row<T>; ROWS], 1>(|memory, _| {
-            wait_for_all();
+            // Other warps may still be using this memory, for tiles or for rows of another type.
+            sync_threads();
             #[unroll]
             for panel in 0..const { COLUMNS.div_ceil(PANEL) } {
                 let start = tile.start + panel * PANEL * tile.strides[1];

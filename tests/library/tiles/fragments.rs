@@ -2,14 +2,14 @@
 
 use kernscope::prelude::*;
 use kernscope::tensor::Tensor;
-use kernscope::tile::{Fragment, Matrix, hold, pipeline};
+use kernscope::tile::{Fragment, Matrix, PerColumn, PerRow, hold, pipeline};
 use kernscope::{Error, HazardKind, Result};
 use kernscope_suite::{Random, device, run};
 
 use super::integers;
 
-/// One block takes each matrix of the batch in turn. It adds `(x + row - column) * w` to `r`, and gives
-/// each row's greatest element and the whole's sum.
+/// One block takes each matrix of the batch in turn. It adds a shifted `x` times `w` to `r`, scales the rows
+/// and shifts the columns, and gives each row's greatest element and the whole's sum.
 #[kernel(block = 256)]
 fn chained(
     r: &mut Tensor<f32, 3>,
@@ -31,6 +31,9 @@ fn chained(
                 sums.add_product(&left.zip(&shift, |x, shift| x + f16::from_f32(shift)), w);
             },
         );
+        let scales = PerRow::from_fn(|i| (i % 2 + 1) as f32);
+        sums = sums.zip_rows(&scales, |sum, scale| sum * scale);
+        sums = sums.zip_columns(&PerColumn::from_fn(|j| j as u32), |sum, j| sum + j as f32);
         sums.store(&mut r.row_mut(z), [0, 0]);
         sums.reduce_rows(f32::max)
             .for_each(|row, top| tops[256 * z + row] = top);
@@ -69,6 +72,7 @@ fn a_fragment_is_loaded_multiplied_and_reduced_again_and_again() -> Result<()> {
         *sum += (0..depth)
             .map(|k| left(k) * w[(z * depth + k) * 64 + j].to_f32())
             .sum::<f32>();
+        *sum = *sum * (i % 2 + 1) as f32 + j as f32;
     }
     assert!(r.to_vec()? == expected);
     let top = |row: &[f32]| row.iter().copied().fold(f32::MIN, f32::max);

@@ -3,57 +3,45 @@
 use kernscope::Result;
 use kernscope::prelude::*;
 use kernscope::tensor::{Tensor, TensorView, TensorViewMut};
-use kernscope::tile::{self, Fragment, Matrix, grouped_tile, pipeline};
-use kernscope_suite::{Random, Tool, device, run};
+use kernscope::tile::{self, Fragment, Matrix, each_tile};
+use kernscope_suite::{Random, Tool, run};
 
 use super::integers;
 
-#[kernel(block = 256)]
-fn plain(c: &mut Tensor<f32, 3>, a: &Matrix<bf16, 128, 64, 3>, b: &Matrix<bf16, 64, 128, 3>) {
-    let ([row, column], z) = (grouped_tile([a.tiles()[1], b.tiles()[2]]), block_id().y);
-    let mut sums = Fragment::<f32, 128, 128>::zero();
-    let fetch = |k| (a.tile([z, row, k]), b.tile([z, k, column]));
-    pipeline::<3, _>(a.tiles()[2], fetch, |_, (a, b)| sums.add_product(a, b));
-    sums.store(&mut c.row_mut(z), [row, column]);
+#[device]
+fn rounded<T: Float>(x: f32) -> T {
+    T::from_f32(x)
 }
 
-#[kernel(block = 128)]
-fn b_transposed(c: &mut Tensor<f16, 3>, a: &Matrix<f16, 64, 128, 3>, b: &Matrix<f16, 48, 128, 3>) {
-    let ([row, column], z) = (grouped_tile([a.tiles()[1], b.tiles()[1]]), block_id().y);
-    let mut sums = Fragment::<f32, 64, 48>::zero();
-    let fetch = |k| (a.tile([z, row, k]), b.tile([z, column, k]));
-    pipeline::<2, _>(a.tiles()[2], fetch, |_, (a, b)| {
-        sums.add_product(a, &b.transpose())
-    });
-    sums.map(f16::from_f32)
-        .store(&mut c.row_mut(z), [row, column]);
+/// Kernels whose tiles of `a` and `b` have these sizes, are found so, and are multiplied so.
+macro_rules! kernels {
+    ($($name:ident: $ty:ident to $out:ident, $stages:literal stages, $rows:literal by $columns:literal,
+       $a:ident[$($a_size:literal),*] and $b:ident[$($b_size:literal),*],
+       |$row:ident, $column:ident, $k:ident| [$($of_a:ident),*] [$($of_b:ident),*] => $left:expr, $right:expr;)*) => {$(
+        #[kernel(block = tile::threads($rows))]
+        fn $name(c: &mut Tensor<$out, 3>, $a: &Matrix<$ty, $($a_size),*, 3>, $b: &Matrix<$ty, $($b_size),*, 3>, steps: usize) {
+            let ([_, m, n], z) = (c.shape(), block_id().y);
+            each_tile::<$stages, _, _>(
+                [m.div_ceil($rows), n.div_ceil($columns)],
+                steps,
+                |[$row, $column], $k| ($a.tile([z, $($of_a),*]), $b.tile([z, $($of_b),*])),
+                |_| Fragment::<f32, $rows, $columns>::zero(),
+                |sums, ($a, $b)| sums.add_product($left, $right),
+                |at, sums| sums.map(rounded::<$out>).store(&mut c.row_mut(z), at),
+            );
+        }
+    )*};
 }
 
-#[kernel(block = 256)]
-fn a_transposed(c: &mut Tensor<f32, 3>, a: &Matrix<f16, 48, 256, 3>, b: &Matrix<f16, 48, 64, 3>) {
-    let ([row, column], z) = (grouped_tile([a.tiles()[2], b.tiles()[2]]), block_id().y);
-    let mut sums = Fragment::<f32, 256, 64>::zero();
-    let fetch = |k| (a.tile([z, k, row]), b.tile([z, k, column]));
-    pipeline::<3, _>(a.tiles()[1], fetch, |_, (a, b)| {
-        sums.add_product(&a.transpose(), b)
-    });
-    sums.store(&mut c.row_mut(z), [row, column]);
-}
-
-#[kernel(block = 384)]
-fn both_transposed(
-    c: &mut Tensor<bf16, 3>,
-    a: &Matrix<bf16, 64, 192, 3>,
-    b: &Matrix<bf16, 80, 64, 3>,
-) {
-    let ([row, column], z) = (grouped_tile([a.tiles()[2], b.tiles()[1]]), block_id().y);
-    let mut sums = Fragment::<f32, 192, 80>::zero();
-    let fetch = |k| (a.tile([z, k, row]), b.tile([z, column, k]));
-    pipeline::<2, _>(a.tiles()[1], fetch, |_, (a, b)| {
-        sums.add_product(&a.transpose(), &b.transpose())
-    });
-    sums.map(bf16::from_f32)
-        .store(&mut c.row_mut(z), [row, column]);
+kernels! {
+    plain: bf16 to f32, 3 stages, 128 by 128, a[128, 64] and b[64, 128],
+        |row, column, k| [row, k] [k, column] => a, b;
+    b_transposed: f16 to f16, 2 stages, 64 by 48, a[64, 128] and b[48, 128],
+        |row, column, k| [row, k] [column, k] => a, &b.transpose();
+    a_transposed: f16 to f32, 3 stages, 256 by 64, a[48, 256] and b[48, 64],
+        |row, column, k| [k, row] [k, column] => &a.transpose(), b;
+    both_transposed: bf16 to bf16, 2 stages, 192 by 80, a[64, 192] and b[80, 64],
+        |row, column, k| [k, row] [column, k] => &a.transpose(), &b.transpose();
 }
 
 /// Where a batch of matrices lies within a larger one.
@@ -119,11 +107,17 @@ macro_rules! view {
 /// Every element of the buffer around the result is compared, so a stray write shows. Rows are unaligned
 /// in some cases of a GPU's, and of the CPU's if `is_thorough`: each kind takes it seconds to compile.
 fn agree<T: Float, U: Float>(
-    ([rows, columns], transposed): ([usize; 2], [bool; 2]),
+    ([rows, columns, step], transposed): ([usize; 3], [bool; 2]),
     is_thorough: bool,
-    launch: impl Fn(&mut TensorViewMut<U, 3>, &TensorView<T, 3>, &TensorView<T, 3>, Grid) -> Result<()>,
+    launch: impl Fn(
+        &mut TensorViewMut<U, 3>,
+        &TensorView<T, 3>,
+        &TensorView<T, 3>,
+        usize,
+        Grid,
+    ) -> Result<()>,
 ) -> Result<()> {
-    let (device, random) = (device(), &mut Random(rows as u64));
+    let (device, random) = (kernscope_suite::device(), &mut Random(rows as u64));
     let (cases, most) = if device.is_gpu() { (60, 300) } else { (4, 100) };
     for case in 0..cases {
         let size = |random: &mut Random, tile| match random.below(8) {
@@ -136,7 +130,7 @@ fn agree<T: Float, U: Float>(
             size(random, rows),
             size(random, columns),
         );
-        let depth = size(random, 192) * usize::from(case != 7);
+        let depth = size(random, 192) * usize::from(case != 3 || !is_thorough);
         let stored = |turns, [a, b]: [usize; 2]| if turns { [batch, b, a] } else { [batch, a, b] };
         let shapes = [
             stored(transposed[0], [m, depth]),
@@ -159,10 +153,8 @@ fn agree<T: Float, U: Float>(
             &mut view!(r.tensor_mut(of_c.stored())?, of_c),
             &view!(x.tensor(of_a.stored())?, of_a),
             &view!(y.tensor(of_b.stored())?, of_b),
-            Grid::new(
-                (m.div_ceil(rows) * n.div_ceil(columns), batch),
-                tile::threads(rows),
-            ),
+            depth.div_ceil(step),
+            Grid::new((1 + random.below(3), batch), tile::threads(rows)),
         )?;
         let line = |values: &[T], layout: &Layout, is_down, z, at| {
             let index = |k| if is_down { [z, k, at] } else { [z, at, k] };
@@ -194,32 +186,40 @@ fn agree<T: Float, U: Float>(
 /// The suite compiles a kernel for Hopper, and this for the other cards.
 macro_rules! on_both {
     ($kernel:ident) => {
-        |c, a, b, grid| {
-            match $kernel(c, a, b).compile("sm_80") {
+        |c, a, b, steps, grid| {
+            match $kernel(c, a, b, steps).compile("sm_80") {
                 Err(missing @ kernscope::Error::Unavailable { .. }) => Tool::Nvrtc.skip(missing),
                 compiled => assert_eq!(compiled?.spill_bytes(), 0),
             }
-            run($kernel(c, a, b), grid)
+            run($kernel(c, a, b, steps), grid)
         }
     };
 }
 
 #[test]
 fn neither_operand_transposed() -> Result<()> {
-    agree(([128, 128], [false, false]), false, on_both!(plain))
+    agree(([128, 128, 64], [false, false]), false, on_both!(plain))
 }
 
 #[test]
 fn the_right_operand_transposed() -> Result<()> {
-    agree(([64, 48], [false, true]), true, on_both!(b_transposed))
+    agree(([64, 48, 128], [false, true]), true, on_both!(b_transposed))
 }
 
 #[test]
 fn the_left_operand_transposed() -> Result<()> {
-    agree(([256, 64], [true, false]), false, on_both!(a_transposed))
+    agree(
+        ([256, 64, 48], [true, false]),
+        false,
+        on_both!(a_transposed),
+    )
 }
 
 #[test]
 fn both_operands_transposed() -> Result<()> {
-    agree(([192, 80], [true, true]), false, on_both!(both_transposed))
+    agree(
+        ([192, 80, 64], [true, true]),
+        false,
+        on_both!(both_transposed),
+    )
 }

@@ -22,7 +22,7 @@ KS_FN void ks_fence_device(ks_context ks, u32 site) { __threadfence(); }
 KS_FN void ks_$N(ks_context ks, u32 site) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 
 //> dynamic_shared: gpu
-extern __shared__ KS_ALIGN(16) u8 ks_dynamic[];
+extern __shared__ KS_ALIGN(KS_TILE_SHARED ? 1024 : 16) u8 ks_dynamic[];
 KS_FN u8* ks_dynamic_shared(ks_context ks) { return ks_dynamic + KS_TILE_SHARED; }
 //> dynamic_shared: cpu
 KS_FN u8* ks_dynamic_shared(ks_context ks) { return ks->shared + KS_STATIC_SHARED + KS_TILE_SHARED; }

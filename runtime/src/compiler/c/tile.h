@@ -2,11 +2,8 @@
 // The intrinsics under `kernscope::tile`. `tile/intrinsics.rs` says what each does.
 // A GPU has two ways: that of `sm_90a`, and that of every card from `sm_80`.
 
-//> tile_memory: gpu
-extern __shared__ KS_ALIGN(1024) u8 ks_tiles[];
-#define ks_tile_memory(ks) ks_tiles
-//> tile_memory: cpu
-#define ks_tile_memory(ks) (ks->shared + KS_STATIC_SHARED)
+//> tile_memory:
+#define ks_tile_memory(ks) (ks_dynamic_shared(ks) - KS_TILE_SHARED)
 //> in_shared: gpu
 KS_FN u32 ks_in_shared(const void* p) { return (u32)__cvta_generic_to_shared(p); }
 //> place:
@@ -146,8 +143,10 @@ KS_FN u32 ks_pair_$T(const $T* two) { u32 r; asm("mov.b32 %0, {%1, %2};" : "=r"(
 KS_FN u64 ks_descriptor(const void* tile, u32 rows) { return ks_in_shared(tile) / 16 % 0x4000 | rows * 8ull << 16 | 64ull << 32 | 1ull << 62; }
 //> load_square: gpu
 // Loads 16 by 16 values of an operand that is stored with its `depth` along a row or down a column.
-template <bool IS_DOWN> KS_FN void ks_load_square(u32* to, const void* tile, u32 len, u32 depth, u32 at, u32 k) {
-    u32 line = threadIdx.x % 8, place = IS_DOWN ? ks_place(depth, k + line, at) : ks_place(len, at + line, k), address = ks_in_shared(tile) + 2 * place;
+// `at` and `k` are constants, and are kept apart from the lane's own so that few addresses are computed.
+template <bool IS_DOWN> KS_FN void ks_load_square(u32* to, const void* tile, u32 len, u32 depth, u32 at, u32 k, u32 own_at, u32 own_k) {
+    u32 line = threadIdx.x % 8, own = IS_DOWN ? ks_place(depth, own_k + line, own_at) : ks_place(len, own_at + line, own_k);
+    u32 fixed = IS_DOWN ? ks_place(depth, k, at) : ks_place(len, at, k), address = ks_in_shared(tile) + 2 * (own ^ fixed % 64) + fixed / 64 * 128;
     if (IS_DOWN) asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];" : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3]) : "r"(address) : "memory");
     else asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];" : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3]) : "r"(address) : "memory");
 }
@@ -180,10 +179,10 @@ template <u32 ROWS, u32 DEPTH, bool IS_HELD, bool A_IS_DOWN, bool B_IS_DOWN> KS_
     u32 low = threadIdx.x & 8, high = threadIdx.x / 2 & 8;
     KS_UNROLL() for (u32 k = 0; k < DEPTH; k += 16) {
         if (!IS_HELD) { KS_UNROLL() for (u32 slab = 0; slab < SLABS; slab++)
-            ks_load_square<A_IS_DOWN>(held + (slab * DEPTH + k) / 4, a, ROWS, DEPTH, slab * 128 + warp * 16 + low, k + high); }
+            ks_load_square<A_IS_DOWN>(held + (slab * DEPTH + k) / 4, a, ROWS, DEPTH, slab * 128, k, warp * 16 + low, high); }
         KS_UNROLL() for (u32 column = 0; column < $COUNT; column += 16) {
             u32 y[4];
-            ks_load_square<B_IS_DOWN>(y, b, $COUNT, DEPTH, column + high, k + low);
+            ks_load_square<B_IS_DOWN>(y, b, $COUNT, DEPTH, column, k, high, low);
             KS_UNROLL() for (u32 slab = 0; slab < SLABS; slab++) KS_UNROLL() for (u32 half = 0; half < 2; half++) {
                 f32* d = sums + slab * EACH + column / 2 + 4 * half;
                 u32* h = held + (slab * DEPTH + k) / 4;
