@@ -84,7 +84,7 @@ pub use tune::{Bench, Sweep, Timing};
 ///
 /// It returns nothing. For a `&[T]` the caller passes a `&Buffer<T>`, for a `&mut [T]` a
 /// `&mut Buffer<T>`, and for any other parameter a [`Storable`] value. It can also take a
-/// [tensor](tensor::Tensor), an `Option` of a slice, or a [struct of those](bundle). The body means
+/// [tensor](tensor::Tensor), a [matrix](tile::Matrix), an `Option` of a slice, or a [struct of those](bundle). The body means
 /// what it means in a release build of Rust; `docs/language.md` lists what it may hold.
 ///
 /// All threads share a `&mut [T]`. If they race on an element, its number is unspecified.

@@ -243,6 +243,11 @@ fn on_pair<T: Number>(a: T, b: T, f: impl Fn((T, T)) -> T) -> T {
 }
 
 agree! {
+    fn a_named_closure_that_calls_a_function_can_be_passed_on(a: i32, b: i32) -> i32 {
+        let larger = |x: i32| i32::max(x, b);
+        [a, 0].map(larger).into_iter().fold(0, i32::wrapping_add)
+    }
+
     fn a_closure_learns_its_signature_from_the_helper(a: i32, b: i32) -> i32 {
         on_pair(a, b, |pair| (pair.0 - pair.1).abs())
     }

@@ -8,6 +8,7 @@ mod planted;
 use kernscope::lines::{FindingKind, KernelLines, Line, set_kernels};
 use kernscope::prelude::*;
 use kernscope::tensor::Tensor;
+use kernscope::tile::{Fragment, Matrix, hold};
 use kernscope::{Error, Result};
 
 use crate::browser::Browser;
@@ -535,4 +536,29 @@ fn accumulate(r: &mut [u32], x: &[u32]) {
     for i in grid_stride(r.len()) {
         r[i] += x[i];
     }
+}
+
+#[kernel(block = 128)]
+fn squared(r: &mut Tensor<f32, 2>, x: &Matrix<f16, 64, 64>) {
+    let mut square = Fragment::<f32, 64, 64>::zero();
+    hold(x.tile([0, 0]), |x| {
+        square.add_product(x, x);
+    });
+    square.store(r, [0, 0]);
+}
+
+#[test]
+fn the_costs_of_tiles_go_to_the_lines_that_call_the_library() {
+    alone(|| {
+        let kernels = profiled(|device| {
+            let (mut r, x) = (device.zeros(64 * 64)?, device.zeros(64 * 64)?);
+            squared(&mut r.tensor_mut([64, 64])?, &x.tensor([64, 64])?).launch(128)
+        });
+        let of = |text| line(&kernels[0], text);
+        assert_eq!(of("hold(x.tile").sectors, 64 * 64 * 2 / 32);
+        assert_eq!(of("square.add_product").tensor_flops, 2 * 64 * 64 * 64);
+        assert_eq!(of("square.store").bytes, 64 * 64 * 4);
+        assert_eq!(kernels[0].total().local_accesses, 0);
+        assert!(kernels[0].lines.iter().all(|it| it.file == file!()));
+    });
 }

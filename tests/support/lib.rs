@@ -29,6 +29,10 @@ struct Ptx;
 struct Tensors;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/tiles.md")]
+struct Tiles;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 struct Readme;
 

@@ -49,6 +49,7 @@ pub struct Step {
     pub operations: u64,
     pub flops: u64,
     pub double_flops: u64,
+    pub tensor_flops: u64,
     pub checks: u64,
     pub barriers: u64,
     pub local_accesses: u64,

@@ -9,15 +9,13 @@ use std::mem::take;
 
 use crate::compiler::analysis::Input;
 use crate::compiler::intrinsics::{Effect, Intrinsic};
-use crate::compiler::ir::{Def, Function, Home, Inst, Op, SiteId, Value, size, truth};
+use crate::compiler::ir::{Def, Function, Home, Inst, Op, SiteId, Table, Value, Var, size, truth};
 use crate::compiler::layout::layout;
 use crate::compiler::lines::{Access, AccessKind, Point, Step, line_of};
 use crate::lang::ty::Scalar;
 
 /// A loop of at most this many iterations gains from having that number compiled in.
 const SHORT_LOOP: i128 = 32;
-/// How deep the operations of an index are followed.
-const MAX_DEPTH: usize = 6;
 
 /// The checks that a version makes, where every test ahead of a loop holds.
 pub fn remaining_checks(f: &Function) -> BTreeSet<SiteId> {
@@ -46,6 +44,7 @@ pub fn count(
     let mut counter = Counter {
         checks,
         input,
+        is_computed: computed(f),
         points: Vec::new(),
         steps: Vec::new(),
         last: None,
@@ -59,6 +58,7 @@ pub fn count(
 struct Counter<'a> {
     checks: &'a BTreeSet<SiteId>,
     input: &'a dyn Fn(Input) -> i128,
+    is_computed: Table<Var, bool>,
     points: Vec<Point>,
     /// Those since the last point.
     steps: Vec<Step>,
@@ -104,8 +104,8 @@ impl Counter<'_> {
         }
         for (address, access) in accesses(f, inst) {
             if f.is_private(address) {
-                let step = self.step_at(f, inst);
-                step.local_accesses += u64::from(!is_fixed(f, address, MAX_DEPTH));
+                let is_computed = address.var().is_some_and(|it| self.is_computed[it]);
+                self.step_at(f, inst).local_accesses += u64::from(is_computed);
             } else if is_noted(f, address) {
                 self.point(f, address, Some(access));
             }
@@ -156,6 +156,7 @@ impl Counter<'_> {
                 operations: 0,
                 flops: 0,
                 double_flops: 0,
+                tensor_flops: 0,
                 checks: 0,
                 barriers: 0,
                 local_accesses: 0,
@@ -193,6 +194,10 @@ impl Counter<'_> {
         step.flops += flops;
         step.double_flops += flops * u64::from(result == Some(Scalar::F64));
         if let Op::Call(intrinsic, _) = data.op {
+            if intrinsic.name == "tile_product" {
+                let terms: i128 = data.args[3..6].iter().filter_map(|it| it.known()).product();
+                step.tensor_flops += 2 * terms as u64 / f.block.map_or(1, |it| u64::from(it[0]));
+            }
             step.barriers += u64::from(matches!(
                 intrinsic.effect,
                 Effect::Barrier | Effect::BlockReduce
@@ -249,20 +254,23 @@ fn argument(f: &Function, mut value: Value) -> Option<(usize, Scalar)> {
     (is_own && f.is_integral(value)).then(|| (position, f.scalar(value)))
 }
 
-/// Whether an address or an index is a constant, once loops of known length are unrolled.
-fn is_fixed(f: &Function, value: Value, depth: usize) -> bool {
-    let all = |values: &[Value]| depth > 0 && values.iter().all(|&it| is_fixed(f, it, depth - 1));
-    match value.var().map(|var| (var, f.vars[var].def)) {
-        None | Some((_, Def::Address(_))) => true,
-        Some((var, Def::Param(each))) => {
-            let data = &f.insts[each];
-            matches!(data.op, Op::For(_)) && data.params[0] == var && all(&data.args[..3])
-        }
-        _ => match f.def(value) {
-            Some((Op::Id(..), _)) | None => false,
-            Some((op, args)) => op.is_pure() && all(args),
-        },
+/// The addresses and indices that are not constants, even once loops of known length are unrolled.
+fn computed(f: &Function) -> Table<Var, bool> {
+    let mut is_computed = Table::<Var, bool>::default();
+    for (var, data) in f.vars.iter() {
+        is_computed[var] = !matches!(data.def, Def::Address(_));
     }
+    for inst in f.all() {
+        let data = &f.insts[inst];
+        let any = (f.operands(inst).iter()).any(|it| it.var().is_some_and(|var| is_computed[var]));
+        match data.op {
+            Op::For(_) => is_computed[data.params[0]] = any,
+            Op::Id(..) => {}
+            op if op.is_pure() => is_computed[data.results[0]] = any,
+            _ => {}
+        }
+    }
+    is_computed
 }
 
 fn accesses(f: &Function, inst: Inst) -> Vec<(Value, Access)> {

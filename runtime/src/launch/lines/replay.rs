@@ -165,6 +165,7 @@ impl<'a> Replay<'a> {
                 line.operations += step.operations * warps;
                 line.flops += step.flops * runs;
                 line.double_flops += step.double_flops * runs;
+                line.tensor_flops += step.tensor_flops * runs;
                 line.checks += step.checks * runs;
                 line.barriers += step.barriers * warps;
                 line.local_accesses += step.local_accesses * runs;

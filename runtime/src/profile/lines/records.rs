@@ -70,6 +70,8 @@ record! {
         pub flops: u64 = default,
         /// Those of them in `f64`.
         pub double_flops: u64 = default,
+        /// The tensor cores' operations, which are not among those.
+        pub tensor_flops: u64 = default,
         /// The checks that threads made, of those that the compiler could not remove.
         pub checks: u64 = default,
         /// The threads' atomic updates.
@@ -95,7 +97,7 @@ impl Line {
         self.runs as f64 / (32.0 * self.warps.max(1) as f64)
     }
 
-    pub(crate) fn counts(&mut self) -> [&mut u64; 17] {
+    pub(crate) fn counts(&mut self) -> [&mut u64; 18] {
         [
             &mut self.runs,
             &mut self.warps,
@@ -108,6 +110,7 @@ impl Line {
             &mut self.operations,
             &mut self.flops,
             &mut self.double_flops,
+            &mut self.tensor_flops,
             &mut self.checks,
             &mut self.atomics,
             &mut self.atomic_conflicts,

@@ -119,11 +119,18 @@ pub fn remarks(kernel: &KernelLines) -> [String; 2] {
         let flops = scaled(total.flops as f64, "FLOP");
         format!(" It did {flops}, or {intensity} for each distinct byte.")
     });
+    let products = (total.tensor_flops > 0).then(|| {
+        format!(
+            " The tensor cores did {}.",
+            scaled(total.tensor_flops as f64, "FLOP")
+        )
+    });
     let work = format!(
-        "It requested {} of global memory, and touched {about}{} of distinct bytes.{}",
+        "It requested {} of global memory, and touched {about}{} of distinct bytes.{}{}",
         bytes(total.bytes),
         bytes(kernel.distinct_bytes),
         arithmetic.unwrap_or_default(),
+        products.as_deref().unwrap_or_default(),
     );
     let times = |run: Duration| run.div_duration_f64(kernel.plain_time);
     let slowdown = (!kernel.plain_time.is_zero()).then(|| {
@@ -131,7 +138,10 @@ pub fn remarks(kernel: &KernelLines) -> [String; 2] {
         format!(" Counting took {counting:.1} times the kernel's time, and timing {timing:.2}.")
     });
     [
-        work + &kernel.limits.map(bound).unwrap_or_default(),
+        work + &kernel
+            .limits
+            .map(|it| bound(it, products.is_some()))
+            .unwrap_or_default(),
         format!(
             "The instrumented runs cost {}, which the tables leave out.{}",
             time(kernel.held_up),
@@ -140,9 +150,11 @@ pub fn remarks(kernel: &KernelLines) -> [String; 2] {
     ]
 }
 
-fn bound(limits: Limits) -> String {
+/// The tensor cores' peak is not known, so a kernel that uses them may be bound by those.
+fn bound(limits: Limits, has_products: bool) -> String {
     let (memory, arithmetic) = (limits.memory_share(), limits.arithmetic_share());
     let verdict = match memory.max(arithmetic) {
+        ..BOUND if has_products => "Bound by neither memory nor the threads' own arithmetic",
         ..BOUND => "Bound by neither memory nor arithmetic",
         _ if memory >= arithmetic => "Memory-bound",
         _ => "Arithmetic-bound",
