@@ -114,8 +114,8 @@ impl Analyser<'_> {
                 .push((factor.clone(), rest.clone())),
             Fact::Fixed(poly) => {
                 let outer = self.facts.conditions.last().copied();
-                self.facts.conditions.push(self.tests.conditions.len());
-                self.tests.conditions.push((poly.clone(), outer));
+                let condition = self.tests.condition(poly, outer);
+                self.facts.conditions.push(condition);
             }
         }
         self.facts.trail.push(fact);

@@ -48,6 +48,8 @@ struct Test {
 pub struct Tests {
     /// What is at least zero wherever some tests matter, and the condition around that one.
     pub conditions: Vec<(Poly, Option<usize>)>,
+    /// The place of each of those.
+    by_condition: HashMap<(Poly, Option<usize>), usize>,
     /// The instruction at hand.
     pub inst: Option<Inst>,
     all: Vec<Test>,
@@ -58,6 +60,15 @@ pub struct Tests {
 impl Tests {
     pub fn is_full(&self) -> bool {
         self.all.len() >= MAX_TESTS
+    }
+
+    /// The place of a condition inside `outer`. Equal ones share it, so that their tests are shared too.
+    pub fn condition(&mut self, poly: &Poly, outer: Option<usize>) -> usize {
+        let known = self.by_condition.entry((poly.clone(), outer));
+        *known.or_insert_with_key(|condition| {
+            self.conditions.push(condition.clone());
+            self.conditions.len() - 1
+        })
     }
 
     pub fn add(&mut self, poly: Poly, need: Need, conditions: &[usize]) {
