@@ -89,6 +89,16 @@ file_tests! {
         r[0] = kept;
     }
 
+    trim: translated(tail(&mut buffer(), &buffer()));
+    #[kernel]
+    fn tail(r: &mut [u32], ends: &[u32]) {
+        let mut at = (3..r.len()).nth(2).unwrap_or(0);
+        while at < ends[1] as usize {
+            at *= 2;
+        }
+        r[at] = 1;
+    }
+
     shared: translated(twice(&mut buffer()));
     #[kernel]
     fn twice(r: &mut [u32]) {

@@ -39,6 +39,10 @@ fn tidy(f: &mut Function) {
         run(f, "simplify", simplify);
         run(f, "sweep", sweep);
     }
+    if run(f, "trim", trim_loops) {
+        run(f, "simplify", simplify);
+        run(f, "sweep", sweep);
+    }
 }
 
 /// What the analysis is given. The instructions that a [`Guard`] names are those of this result.
