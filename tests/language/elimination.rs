@@ -135,6 +135,35 @@ same_with_all_checks! { r, x, a, b, c, n;
             }
         }
     }
+    a_probe_that_wraps_round leaves 0 {
+        let (mut at, mut masked) = (a, b & c);
+        for k in 0..n { r[k] = x[at] + x[masked]; at = (at + 3) % x.len(); masked = (masked + k) & c; }
+    }
+    sides_that_swap leaves 0 {
+        let (mut sums, mut side, mut other) = ([1, 2], 0, 1);
+        for k in 0..n {
+            sums[1 - side] += sums[side] + sums[other] * x[k];
+            (side, other) = (1 - side, other ^ 1);
+        }
+        r[0] = sums[0] + sums[1];
+    }
+    reflected_rows leaves 0 {
+        let (height, radius) = (b as i32, n as i32);
+        for k in -radius..=radius {
+            let y = global_id().y as i32 + k;
+            let y = if y < 0 { -y } else if y >= height { 2 * height - 2 - y } else { y };
+            r[0] += x[y as usize * a + global_id().x] + x[(k - c as i32).abs() as usize];
+        }
+    }
+    an_end_that_is_loaded_each_time leaves 0 {
+        let mut k = x[a] as usize;
+        while k < x[b] as usize { r[k] += x[k]; k += 1; }
+    }
+    an_end_that_the_loop_changes leaves 1 {
+        let mut k = 0;
+        while x[k] < r[a] + 5 { r[a] = r[a].saturating_sub(1); k += 1; }
+        r[0] = k as u32;
+    }
     sub_slices leaves 0 {
         for k in 0..n { r[k] = x[k * a..][..b].iter().sum::<u32>() / c as u32; }
     }
@@ -397,4 +426,25 @@ fn a_signed_index_wraps_round_in_32_bits() {
     );
     kernscope_suite::run(left(&mut r, &x), 7).unwrap();
     assert_eq!(r.to_vec().unwrap(), [1, 2, 0, 1, 2, 0, 1]);
+}
+
+#[test]
+fn an_ordinary_launch_of_a_mirror_or_of_nth_gets_the_usual_version() {
+    #[kernel]
+    fn mirrored(r: &mut [u32], x: &[u32], width: usize) {
+        let i = global_id().x;
+        if let Some(row) = x.chunks_exact(width).nth(i) {
+            let (at, last) = ((i as i32 * 3 - 2).abs(), x.len() as i32 - 1);
+            r[i] = row.iter().sum::<u32>() * 10 + x[at.min(2 * last - at) as usize];
+        }
+    }
+    let (mut r, x) = (zeros(3), upload(&[0, 1, 2, 3, 4, 5]));
+    let (values, report) = kernscope::profile(|| {
+        kernscope_suite::run(mirrored(&mut r, &x, 2), Grid::new(1, 32))?;
+        r.to_vec()
+    });
+    assert_eq!(values.unwrap(), [12, 51, 94]);
+    assert!(report.versions.iter().all(|row| row.version != "fitted"));
+    let source = mirrored(&mut r, &x, 2).cuda_source().unwrap();
+    assert!(!source.contains(") KS_FAULT("), "{source}");
 }

@@ -78,7 +78,7 @@ impl Writer {
         );
         let (moved, within) = (format!("({a} as {signed} + {by} as {signed})"), len.most);
         let in_matrix = a.most.saturating_mul(8).saturating_add(b.most);
-        let (text, most) = match self.random.below(17) {
+        let (text, most) = match self.random.below(19) {
             0 => (format!("({a} + {k}).min({len} - 1)"), within),
             1 => (format!("(({a} + {len} - {k}) % {len})"), within),
             2 => (format!("(({a} + {k}) % {len})"), within),
@@ -124,6 +124,16 @@ impl Writer {
                 ),
                 a.most,
             ),
+            15 => (
+                format!("({moved}.wrapping_abs() as usize)"),
+                a.most.saturating_add(8),
+            ),
+            16 => {
+                let edge = format!("({len} as {signed})");
+                let beyond = format!("if at >= {edge} {{ 2 * {edge} - 2 - at }} else {{ at }}");
+                let inside = format!("let at = {moved}; if at < 0 {{ -at }} else {beyond}");
+                (format!("({{ {inside} }} as usize)"), within)
+            }
             14 if !self.context.wants_uniform => {
                 let closure = self.find(&[Kind::Closure]);
                 return closure.map_or(b, |it| index(format!("{it}({a})"), it.most.max(a.most)));
@@ -139,8 +149,9 @@ impl Writer {
     /// An `Option<usize>` near `a`.
     pub(super) fn option(&mut self, a: &Index) -> String {
         let (b, len) = (self.leaf(), self.extent());
-        match self.random.below(5) {
+        match self.random.below(6) {
             0 => format!("{a}.checked_sub({b})"),
+            5 => format!("({b}..{len}).nth({a})"),
             1 => format!("{a}.checked_add({b}).filter(|&sum| sum < {len})"),
             2 => format!("({a} < {len}).then_some({a})"),
             3 => format!("sizes.get({a}, {b})"),

@@ -30,7 +30,7 @@ impl Writer {
             ".step_by(w.max(1))",
         ]);
         let dots = self.random.pick(&["..", "..", "..="]);
-        match self.random.below(if has_barriers { 9 } else { 15 }) {
+        match self.random.below(if has_barriers { 9 } else { 18 }) {
             0..=2 => {
                 let range = format!("({start}{dots}{start} + {count}){adapter}");
                 self.for_loop(&range, kind, most, depth)
@@ -88,6 +88,29 @@ impl Writer {
                 format!(
                     "for {offset} in -{k}_i32..={k} {{\nlet {i} = {start} as i32 + {offset};\n\
                      if {i} < 0 {{ continue; }}\nlet {i} = {i} as usize;\n{body}}}\n"
+                )
+            }
+            13..=14 => {
+                let (limit, i) = (self.fresh(), self.declare(kind, start.most.max(end.most)));
+                let step = self.random.pick(&[
+                    format!("({i} + {k}) % {limit}"),
+                    format!("({i} + {k}) & {limit}"),
+                    format!("({i} * 2 + {k}).min({limit})"),
+                    format!("{i} ^ {limit}"),
+                    format!("{limit} - {i}"),
+                ]);
+                let body = self.loop_body(&i, depth);
+                format!(
+                    "let (mut {i}, {limit}) = ({start}, {end});\n\
+                     for _ in 0..{count} {{\n{body}{i} = {step};\n}}\n"
+                )
+            }
+            15 => {
+                let (at, i) = (self.fresh(), self.declare(kind, most.max(16)));
+                let body = self.loop_body(&i, depth);
+                format!(
+                    "let (mut {i}, {at}) = ({start}, {count});\n\
+                     while {i} < bytes[{at}] as usize % 16 {{\n{body}{i} += {k};\n}}\n"
                 )
             }
             _ => self.over_slices(k, depth),

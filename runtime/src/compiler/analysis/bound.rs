@@ -140,6 +140,8 @@ impl Analyser<'_> {
         ways.extend(self.facts.bounds(atom, side).into_iter().map(Way::Value));
         match (meaning, side) {
             (Meaning::Min(a, b), Side::Upper) | (Meaning::Max(a, b), Side::Lower) => {
+                let cancel = |sum: &Poly| self.atoms.is_fixed(sum) && !self.atoms[atom].is_fixed;
+                ways.extend(a.plus(b).filter(cancel).map(Way::Half));
                 ways.extend([b, a].map(|it| Way::Value(it.clone())))
             }
             (Meaning::Remainder(_, divisor), Side::Upper) => {
@@ -181,6 +183,7 @@ impl Analyser<'_> {
     fn follow(&mut self, way: Way, side: Side, step: &Step, search: &mut Search) -> Option<Poly> {
         let value = match (way, self.atoms[step.atom].meaning.clone()) {
             (Way::Value(value), _) => value,
+            (Way::Half(sum), _) => self.quotient(&sum, &2.into())?,
             (Way::Instead(poly), _) => return self.upper(&poly, search, step.is_goal),
             // `divisor * quotient` is at most the dividend, and less than a divisor below it.
             (Way::Undivided, Meaning::Quotient(dividend, divisor)) => {
@@ -253,6 +256,9 @@ struct Step {
 enum Way {
     /// Put this bound in its place.
     Value(Poly),
+    /// Put half of this sum in its place. That lies between the two sides of a `min` or a `max` that
+    /// mirror each other, as those of `abs` do.
+    Half(Poly),
     /// Bound this instead, which is the polynomial plus a multiple of a fact.
     Instead(Poly),
     /// Go by what the atom stands for.

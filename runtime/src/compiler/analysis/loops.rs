@@ -4,6 +4,7 @@
 //! other, simple things are guessed at the loop's start, such as that it never falls, and proved at its
 //! end. If one can't be proved, the analysis starts again without it.
 
+use super::facts::Side;
 use super::guard::Need;
 use super::head::Head;
 use super::poly::{Atom, Poly, Range};
@@ -23,6 +24,8 @@ pub enum Hypothesis {
     AtMost(i128),
     NeverFalls,
     NeverRises,
+    /// Each new value plus a gap is at most this value from outside the loop.
+    Under(i128, Value),
 }
 
 struct Carried {
@@ -188,15 +191,34 @@ impl Analyser<'_> {
         }
     }
 
+    /// Whether a value is defined ahead of the loop that is being entered.
+    fn is_outer(&self, value: Value) -> bool {
+        value.var().is_none_or(|var| {
+            self.forms[var].is_some() && self.defined[var].0 < self.regions[self.regions.len() - 1]
+                || matches!(self.f.vars[var].def, Def::Argument(_))
+        })
+    }
+
+    /// The limit that is suggested by how a parameter's next value is made, as in `(h + 1) % len` or `1 - side`.
+    fn limit_of(&self, param: Var) -> Option<Hypothesis> {
+        use Binary::*;
+        self.sources.of(param)[1..].iter().find_map(|&next| {
+            let (Op::Binary(op), &[a, b]) = self.f.def(next)? else {
+                return None;
+            };
+            let (gap, limit) = match op {
+                Rem | RemEuclid => (1, b),
+                Sub if b == param.into() => (0, a),
+                And | Min | Xor => (0, if self.is_outer(b) { b } else { a }),
+                _ => return None,
+            };
+            self.is_outer(limit)
+                .then_some(Hypothesis::Under(gap, limit))
+        })
+    }
+
     /// What each iteration adds to a parameter, if that is always the same.
     fn step_of(&mut self, inst: Inst, param: Var) -> Option<Poly> {
-        let is_outer = |this: &Self, value: Value| {
-            value.var().is_none_or(|var| {
-                this.forms[var].is_some()
-                    && this.defined[var].0 < this.regions[this.regions.len() - 1]
-                    || matches!(this.f.vars[var].def, Def::Argument(_))
-            })
-        };
         let is_own_result = |value: Value| {
             value
                 .var()
@@ -210,13 +232,13 @@ impl Analyser<'_> {
             let (mut value, mut step) = (next, Poly::default());
             for _ in 0..MAX_STEP_PARTS {
                 (value, step) = match self.f.def(value) {
-                    Some((Op::Binary(Binary::Add), &[a, b])) if is_outer(self, b) => {
+                    Some((Op::Binary(Binary::Add), &[a, b])) if self.is_outer(b) => {
                         (a, step.plus(&self.form(b))?)
                     }
-                    Some((Op::Binary(Binary::Add), &[a, b])) if is_outer(self, a) => {
+                    Some((Op::Binary(Binary::Add), &[a, b])) if self.is_outer(a) => {
                         (b, step.plus(&self.form(a))?)
                     }
-                    Some((Op::Binary(Binary::Sub), &[a, b])) if is_outer(self, b) => {
+                    Some((Op::Binary(Binary::Sub), &[a, b])) if self.is_outer(b) => {
                         (a, step.minus(&self.form(b))?)
                     }
                     _ => break,
@@ -287,6 +309,7 @@ impl Analyser<'_> {
             Some(_) => vec![AtMost(greatest), AtLeast(least)],
             None => vec![NeverFalls, NeverRises],
         };
+        all.extend(self.limit_of(param));
         all.extend((least < 0).then_some(AtLeast(0)));
         all.extend(
             (greatest > SMALL.1 && !matches!(self.host, Host::Nothing)).then_some(AtMost(SMALL.1)),
@@ -296,13 +319,18 @@ impl Analyser<'_> {
                 .as_ref()
                 .is_some_and(|refuted| !refuted.contains(&(param, it)))
         });
-        all.retain(|&it| matches!(it, NeverFalls | NeverRises) || self.keeps(it, first, first));
+        all.retain(|&it| !matches!(it, AtLeast(_) | AtMost(_)) || self.keeps(it, first, first));
         for &hypothesis in &all {
             match hypothesis {
                 AtLeast(least) => self.learn_order(&least.into(), 0, form),
                 AtMost(greatest) => self.learn_order(form, 0, &greatest.into()),
                 NeverFalls => self.learn_order(first, 0, form),
                 NeverRises => self.learn_order(form, 0, first),
+                Under(gap, limit) => {
+                    let limit = self.exact(limit).shifted(-gap);
+                    let most = self.extreme(Side::Upper, first.clone(), limit);
+                    self.learn_order(form, 0, &most)
+                }
             }
         }
         all
@@ -316,6 +344,12 @@ impl Analyser<'_> {
             }
             Hypothesis::AtMost(greatest) => {
                 return self.lies_within(next, Range(i128::MIN, greatest), true);
+            }
+            // The guess is only a guess, so no launch should lose its version over it.
+            Hypothesis::Under(gap, limit) => {
+                let excess = next.shifted(gap).minus(&self.exact(limit));
+                return next == now
+                    || excess.is_some_and(|it| self.ensure(&[it], Need::Step, false));
             }
             Hypothesis::NeverFalls => now.minus(next),
             Hypothesis::NeverRises => next.minus(now),

@@ -1,5 +1,6 @@
 //! Proves checks and widths, with the host's help where that is likely to be given.
 
+use super::atoms::Meaning;
 use super::bound::Level;
 use super::guard::Need;
 use super::poly::{Poly, Range};
@@ -57,11 +58,20 @@ impl Analyser<'_> {
             return false;
         }
         // Lengths are unknown, so only a test that needs a length near 2^31, or a size of zero, is doubted.
-        match (need, self.range(test).0) {
+        match (need, self.range(self.deciding(test)).0) {
             (_, 1..) => false,
             (Need::Condition, _) => true,
             (Need::Bounds | Need::Sign, ..=-1) => trial < 1 << 29,
             _ => trial <= 0,
+        }
+    }
+
+    /// A test without the cases that always pass: `max(a, 0)` is at most zero just when `a` is.
+    fn deciding<'p>(&'p self, test: &'p Poly) -> &'p Poly {
+        match test.as_atom().map(|it| &self.atoms[it].meaning) {
+            Some(Meaning::Max(a, b)) if self.range(b).1 <= 0 => self.deciding(a),
+            Some(Meaning::Max(a, b)) if self.range(a).1 <= 0 => self.deciding(b),
+            _ => test,
         }
     }
 

@@ -122,7 +122,7 @@ impl Generator<'_> {
 
     fn value(&mut self, scalar: Scalar, depth: usize) -> Value {
         use Binary::*;
-        let value = match self.random.below(if depth == 0 { 4 } else { 14 }) {
+        let value = match self.random.below(if depth == 0 { 4 } else { 15 }) {
             0 => integer(scalar, self.random.number(6)),
             1..4 => self.leaf(),
             4 => Some(self.random.pick(&TYPES))
@@ -136,34 +136,46 @@ impl Generator<'_> {
                 );
                 self.f.select(test, a, b)
             }
+            6 => {
+                let (a, sum) = (self.value(scalar, depth - 1), self.value(scalar, 0));
+                let mirrored = self.f.sub(sum, a);
+                self.f.binary(self.random.pick(&[Min, Max]), a, mirrored)
+            }
             _ => {
                 let op = self.random.pick(&[
                     Add, Add, Add, Add, Sub, Sub, Mul, Mul, Div, Rem, And, Or, Xor, Shl, Shr, Min,
                     Max, DivCeil, RemEuclid,
                 ]);
-                let (a, mut b) = (self.value(scalar, depth - 1), self.value(scalar, depth / 2));
-                if matches!(op, Shl | Shr) {
-                    let count = self.f.cast(b, Scalar::U32);
-                    b = self
-                        .f
-                        .and(count, integer(Scalar::U32, (scalar.bits() - 1).into()));
-                } else if op.divides() {
-                    let is_divisor = self.f.differs(b, integer(scalar, 0));
-                    self.check(is_divisor);
-                    let sides = [
-                        self.f.differs(a, integer(scalar, scalar.limits().0)),
-                        self.f.differs(b, integer(scalar, -1)),
-                    ];
-                    let fits = self.f.or(sides[0], sides[1]);
-                    scalar.is_signed().then(|| self.check(fits));
-                }
-                let is_own = [(DivCeil, false), (RemEuclid, true)]
-                    .iter()
-                    .all(|&(it, signed)| it != op || signed == scalar.is_signed());
-                self.f.binary(if is_own { op } else { Rem }, a, b)
+                let (a, b) = (self.value(scalar, depth - 1), self.value(scalar, depth / 2));
+                self.operation(op, a, b)
             }
         };
         self.f.cast(value, scalar)
+    }
+
+    /// An operation, after the checks that it needs.
+    fn operation(&mut self, op: Binary, a: Value, mut b: Value) -> Value {
+        use Binary::*;
+        let scalar = self.f.scalar(a);
+        if matches!(op, Shl | Shr) {
+            let count = self.f.cast(b, Scalar::U32);
+            b = self
+                .f
+                .and(count, integer(Scalar::U32, (scalar.bits() - 1).into()));
+        } else if op.divides() {
+            let is_divisor = self.f.differs(b, integer(scalar, 0));
+            self.check(is_divisor);
+            let sides = [
+                self.f.differs(a, integer(scalar, scalar.limits().0)),
+                self.f.differs(b, integer(scalar, -1)),
+            ];
+            let fits = self.f.or(sides[0], sides[1]);
+            scalar.is_signed().then(|| self.check(fits));
+        }
+        let is_own = [(DivCeil, false), (RemEuclid, true)]
+            .iter()
+            .all(|&(it, signed)| it != op || signed == scalar.is_signed());
+        self.f.binary(if is_own { op } else { Rem }, a, b)
     }
 
     fn condition(&mut self, depth: usize) -> Value {
@@ -276,8 +288,19 @@ impl Generator<'_> {
     fn advance(&mut self, address: Value) {
         let old = self.f.load(address);
         let scalar = self.f.scalar(old);
-        let new = match self.random.below(6) {
+        let new = match self.random.below(8) {
             0 => self.value(scalar, 2),
+            6 | 7 => {
+                use Binary::*;
+                let (by, limit) = (self.value(scalar, 0), self.value(scalar, 0));
+                match self.random.pick(&[Rem, RemEuclid, And, Min, Xor, Sub]) {
+                    op @ (Xor | Sub) => self.operation(op, limit, old),
+                    op => {
+                        let moved = self.f.add(old, by);
+                        self.operation(op, moved, limit)
+                    }
+                }
+            }
             1 => self.f.binary(
                 self.random.pick(&[Binary::Mul, Binary::Div]),
                 old,
