@@ -42,14 +42,19 @@ impl Writer {
                 let (option, name) = (w.option(&a), w.declare(Kind::Varying, a.most));
                 format!("if let Some({name}) = {option} {{\n{}}}\n", w.access(&name))
             }),
-            12 => {
+            12..=13 => {
                 let is_uniform = self.random.one_in(2);
                 let start = self.uniform(is_uniform, Self::leaf);
                 let (steps, end) = self.chain(&start, is_uniform);
                 let end = index(end, self.random.pick(&[0, WILD]));
                 steps + &self.access(&end)
             }
-            13 | 26..=28 => self.scoped(Self::decoy),
+            26..=28 => self.scoped(|w| {
+                w.context.is_divergent = true;
+                let count = 1 + w.random.below(4);
+                let tests = Vec::from_iter((0..count).map(|_| w.bound()));
+                format!("if {} {{\n{}}}\n", tests.join(" && "), w.block(depth - 1))
+            }),
             14..=18 => self.scoped(|w| {
                 let is_uniform = can_wait && w.random.one_in(2);
                 let test = w.uniform(is_uniform, |w| w.test(1));
@@ -174,24 +179,6 @@ impl Writer {
         let part = self.part();
         let (name, at) = (self.declare(Kind::Slice, part.most), self.value(1));
         format!("let {name} = &{part};\n{}", self.access(&at))
-    }
-
-    /// An unguarded access, under tests that bear on its index and length but may prove nothing.
-    fn decoy(&mut self) -> String {
-        let [len, size, _] = self.extents.map(|(text, most)| index(text, most));
-        let (position, other) = (self.position(), self.extent());
-        let start = self.random.pick(&[&size, &size, &position, &other]);
-        let mut tests = [
-            format!("{position} < {}", self.random.pick(&[&len, &len, &size])),
-            format!("{len} {} {size}", self.random.pick(&["<=", ">="])),
-        ];
-        tests.rotate_left(self.random.below(2));
-        let (steps, end) = self.chain(start, start.text != position.text);
-        let access = match &*len.text {
-            "out.len()" => self.write(&end),
-            _ => note(format!("x[{end}]")),
-        };
-        format!("if {} {{\n{steps}{access}}}\n", tests.join(" && "))
     }
 
     /// Declares an index, and assigns it again and again by a few steps. Its name comes second.
