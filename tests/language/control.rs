@@ -52,7 +52,7 @@ agree! {
 
     fn a_closure_that_always_panics_may_not_be_called(a: i32, b: i32) -> i32 {
         let checked = |it: i32| { if LIMIT > 3 { panic!("too many") } it };
-        (a > 40).then(|| checked(b)).unwrap_or(b) + (41..a).map(checked).sum::<i32>()
+        (a > 40).then(|| checked(b)).map_or(b, |it| it + 1) + (41..a).map(checked).sum::<i32>()
     }
 
     fn blocks_and_ifs_are_values(a: i32, b: i32) -> i32 {

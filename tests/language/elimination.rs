@@ -152,7 +152,7 @@ same_with_all_checks! { r, x, a, b, c, n;
         for k in -radius..=radius {
             let y = global_id().y as i32 + k;
             let y = if y < 0 { -y } else if y >= height { 2 * height - 2 - y } else { y };
-            r[0] += x[y as usize * a + global_id().x] + x[(k - c as i32).abs() as usize];
+            r[0] += x[y as usize * a + global_id().x] + x[(k - c as i32).unsigned_abs() as usize];
         }
     }
     an_end_that_is_loaded_each_time leaves 0 {

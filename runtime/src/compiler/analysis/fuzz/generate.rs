@@ -137,7 +137,9 @@ impl Generator<'_> {
                 self.f.select(test, a, b)
             }
             6 => {
-                let (a, sum) = (self.value(scalar, depth - 1), self.value(scalar, 0));
+                let (thread, sum) = (self.f.id(Id::Thread, 0), self.value(scalar, 0));
+                let choices = [self.f.cast(thread, scalar), self.value(scalar, depth - 1)];
+                let a = self.random.pick(&choices);
                 let mirrored = self.f.sub(sum, a);
                 self.f.binary(self.random.pick(&[Min, Max]), a, mirrored)
             }
@@ -212,7 +214,14 @@ impl Generator<'_> {
             3 if !self.variables.is_empty() => Some(self.random.pick(&self.variables))
                 .into_iter()
                 .for_each(|it| self.advance(it)),
-            3..7 => {
+            // A limit as small as the numbers shows a bound that is off by one.
+            3 => {
+                let mut sides = [self.value(scalar, 1), self.value(scalar, 0)];
+                sides.rotate_left(self.random.below(2));
+                let ok = self.f.at_most(sides[0], sides[1]);
+                self.check(ok);
+            }
+            4..7 => {
                 let index = self.value(Scalar::U64, 2);
                 let inside = self.f.below(index, self.slice.1);
                 self.check(inside);
