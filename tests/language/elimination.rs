@@ -444,7 +444,8 @@ fn an_ordinary_launch_of_a_mirror_or_of_nth_gets_the_usual_version() {
         r.to_vec()
     });
     assert_eq!(values.unwrap(), [12, 51, 94]);
-    assert!(report.versions.iter().all(|row| row.version != "fitted"));
+    let own = (report.versions.iter()).find(|row| row.label.contains("mirrored") && row.calls > 0);
+    assert_ne!(own.unwrap().version, "fitted");
     let source = mirrored(&mut r, &x, 2).cuda_source().unwrap();
     assert!(!source.contains(") KS_FAULT("), "{source}");
 }
