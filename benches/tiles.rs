@@ -24,8 +24,7 @@ use std::{env, fs, io};
 
 use kernscope::prelude::*;
 
-use kernels::Finish;
-use model::{GPT_2, Layer, Model};
+use model::{Finish, GPT_2, Layer, Model};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
@@ -62,6 +61,9 @@ impl Server<'_> {
         self.save(&out)?;
         println!("ready");
         for line in io::stdin().lines() {
+            // The GPU first switches from the peer's process to this one.
+            work(&mut out)?;
+            self.device.synchronize()?;
             let (count, start) = (line?.parse::<u32>()?, Instant::now());
             (0..count).try_for_each(|_| work(&mut out))?;
             self.device.synchronize()?;
@@ -91,7 +93,7 @@ impl Server<'_> {
                     bias: self.input(n, 1.0)?,
                 };
                 self.serve(self.device.zeros(m * n)?, |out| {
-                    layer.apply::<128, 256, 64, 4>(out, &x, Finish::Gelu)
+                    layer.apply::<256, 192, 64, 3>(out, &x, Finish::Gelu)
                 })
             }
             ("attention", &[heads, tokens]) => {

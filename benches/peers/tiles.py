@@ -48,6 +48,7 @@ def ours(command: list[str], case: str, tiles: str = "best") -> Iterator[tuple[l
 
 def race(name: str, peer: str, flops: int, timer: Timer, work: Callable[[], object]) -> None:
     def theirs(count: int) -> float:
+        work()  # The GPU first switches to this process, as it does on the other side.
         torch.cuda.synchronize()
         start = time.perf_counter()
         for _ in range(count):

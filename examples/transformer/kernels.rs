@@ -4,15 +4,6 @@ use kernscope::prelude::*;
 use kernscope::tensor::Tensor;
 use kernscope::tile::{self, Fragment, Matrix, PerColumn, each_tile};
 
-/// What a dense layer does with its result.
-#[derive(Clone, Copy, PartialEq, DeviceType)]
-pub enum Finish {
-    Store,
-    Gelu,
-    /// Adds it to what is there, as a residual connection does.
-    Add,
-}
-
 #[device]
 pub fn gelu(x: f32) -> f32 {
     let half = 0.5 * x;
@@ -20,13 +11,15 @@ pub fn gelu(x: f32) -> f32 {
 }
 
 /// `x * transpose(weights) + bias`, in tiles of `R` by `C`. A step adds `K` terms.
-#[kernel(block = tile::threads(R), math = "fast")]
+/// With `adds`, the result is added to what is in `out`, as a residual connection does.
+#[kernel(block = tile::threads(R), math = "fast", specialize(has_gelu, adds))]
 pub fn dense<const R: usize, const C: usize, const K: usize, const STAGES: usize>(
     out: &mut Tensor<bf16, 2>,
     x: &Matrix<bf16, R, K>,
     weights: &Matrix<bf16, C, K>,
     bias: &[bf16],
-    finish: Finish,
+    has_gelu: bool,
+    adds: bool,
 ) {
     each_tile::<STAGES, _, _>(
         [x.tiles()[0], weights.tiles()[0]],
@@ -42,9 +35,10 @@ pub fn dense<const R: usize, const C: usize, const K: usize, const STAGES: usize
         |(sums, _), (x, weights)| sums.add_product(x, &weights.transpose()),
         |at, (sums, biases)| {
             let mut sums = sums.zip_columns(biases, |sum, bias| sum + bias.to_f32());
-            if finish == Finish::Gelu {
+            if has_gelu {
                 sums = sums.map(gelu);
-            } else if finish == Finish::Add {
+            }
+ if adds {
                 let before = Fragment::<bf16, R, C>::load(out, at);
                 sums = sums.zip(&before, |sum, before| sum + before.to_f32());
             }

@@ -5,7 +5,7 @@ use kernscope::random::Philox;
 use kernscope::{Result, range, tile};
 
 use super::attention::attention;
-use super::kernels::{Finish, dense};
+use super::kernels::dense;
 use super::norm::{EACH, fixed, slow};
 
 /// The features of one head.
@@ -29,6 +29,14 @@ pub const GPT_2: Shape = Shape {
 pub struct Layer {
     pub weights: Buffer<bf16>,
     pub bias: Buffer<bf16>,
+}
+
+/// What a dense layer does with its result.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Finish {
+    Store,
+    Gelu,
+    Add,
 }
 
 pub struct Model {
@@ -155,7 +163,8 @@ impl Layer {
         let (outputs, inputs) = (self.bias.len(), self.weights.len() / self.bias.len());
         let (rows, weights) = (x.len() / inputs, self.weights.tensor([outputs, inputs])?);
         let (mut out, x) = (out.tensor_mut([rows, outputs])?, x.tensor([rows, inputs])?);
-        dense::<R, C, K, STAGES>(&mut out, &x, &weights, &self.bias, finish)
+        let (has_gelu, adds) = (finish == Finish::Gelu, finish == Finish::Add);
+        dense::<R, C, K, STAGES>(&mut out, &x, &weights, &self.bias, has_gelu, adds)
             .flops(2 * rows * inputs * outputs)
             .launch(Grid::new(processors, tile::threads(R)))
     }

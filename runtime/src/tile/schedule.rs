@@ -50,15 +50,18 @@ pub fn each_tile<const STAGES: usize, S: Sources, State: DeviceType>(
         fetch(at, step as usize - 1)
     };
     open::<STAGES, S, _>(count as usize * steps, next, |ring, next| {
+        let mut at = place(0);
         #[unroll(1)]
         for own in 0..count {
-            let at = place(own);
             let mut state = start(at);
             #[unroll(1)]
             for _ in 0..steps as u32 {
                 advance(ring, next, |tiles| add(&mut state, tiles));
             }
+            // These divisions overlap the work of finishing.
+            let following = place(own + 1);
             finish(at, &state);
+            at = following;
         }
     });
 }

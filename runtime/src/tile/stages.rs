@@ -59,6 +59,12 @@ pub struct Ring<'a, T, const STAGES: usize> {
     left: usize,
 }
 
+/// Where the threads copy, how many steps after its use they fill a stage again. By then the next step's
+/// barrier has shown that use to be over. Two stages have none to spare, and take a second barrier instead.
+const fn lag(stages: usize) -> usize {
+    if stages > 2 { 1 } else { 0 }
+}
+
 /// Calls `body` with a ring whose first steps are on their way. That must take all the steps, with [`advance`].
 #[device]
 pub fn open<const STAGES: usize, S: Sources, F: FnMut() -> S>(
@@ -70,10 +76,8 @@ pub fn open<const STAGES: usize, S: Sources, F: FnMut() -> S>(
         "a pipeline has two stages or more; `hold` fetches tiles with no step ahead",
         const { STAGES >= 2 },
     );
-    let _ = tile_lend::<S::Tiles, STAGES>(|tiles, first| {
-        wait_for_all();
-        // The threads fill a stage one step after its use, when a barrier has shown that to be over.
-        let ahead = STAGES - usize::from(!tile_has_copy_engine());
+    with_stages::<S::Tiles, STAGES>(|tiles, first| {
+        let ahead = STAGES - const { lag(STAGES) } * usize::from(!tile_has_copy_engine());
         #[unroll(1)]
         for stage in 0..ahead {
             if stage < steps {
@@ -110,16 +114,23 @@ pub fn advance<const STAGES: usize, S: Sources>(
     if tile_has_copy_engine() {
         stage_wait(barrier);
     } else {
-        copies_wait(const { STAGES.saturating_sub(2) as u32 });
+        copies_wait(const { STAGES.saturating_sub(1 + lag(STAGES)) as u32 });
         sync_threads();
-        if ring.left > 0 {
-            S::__copy(&fetch(), &mut ring.tiles[(stage + STAGES - 1) % STAGES]);
-        }
-        copies_commit();
     }
     consume(&ring.tiles[stage]);
-    if tile_has_copy_engine() && ring.left > 0 {
-        request(&fetch(), &mut ring.tiles[stage], barrier, true);
+    if ring.left > 0 {
+        let sources = fetch();
+        if tile_has_copy_engine() {
+            request(&sources, &mut ring.tiles[stage], barrier, true);
+        } else {
+            if const { lag(STAGES) == 0 } {
+                sync_threads();
+            }
+            S::__copy(&sources, &mut ring.tiles[(stage + const { STAGES - lag(STAGES) }) % STAGES]);
+        }
+    }
+    if !tile_has_copy_engine() {
+        copies_commit();
     }
     ring.current = if stage + 1 < STAGES {
         ring.current + 1
@@ -157,8 +168,7 @@ pub fn pipeline<const STAGES: usize, S: Sources>(
 /// Every thread of the block makes this call. `examples/attention.rs` has one.
 #[device]
 pub fn hold<S: Sources>(sources: S, consume: impl FnOnce(&S::Tiles)) {
-    let _ = tile_lend::<S::Tiles, 1>(|memory, stage| {
-        wait_for_all();
+    with_stages::<S::Tiles, 1>(|memory, stage| {
         fill(&sources, &mut memory[0], stage);
         if tile_has_copy_engine() {
             stage_wait(stage);
@@ -170,7 +180,15 @@ pub fn hold<S: Sources>(sources: S, consume: impl FnOnce(&S::Tiles)) {
     });
 }
 
-/// After this, no thread is still using the shared memory that was lent before.
+/// Lends shared memory, with a barrier on each side against those who have it before and after.
+#[device]
+fn with_stages<T: DeviceType, const STAGES: usize>(body: impl FnOnce(&mut [T; STAGES], u32)) {
+    wait_for_all();
+    let _ = tile_lend::<T, STAGES>(body);
+    sync_threads();
+}
+
+/// Waits for every thread, and for the copies that they have started.
 #[device]
 fn wait_for_all() {
     copies_wait(0);

@@ -81,9 +81,15 @@ impl<T: Number, const ROWS: usize, const COLUMNS: usize> Fragment<T, ROWS, COLUM
 
     /// Calls `f` for each panel, with the shared memory, the panel's number and its window.
     fn each_panel(tile: Window, mut f: impl FnMut(&mut [Row<T>; ROWS], usize, Window)) {
+        // Whoever else is lent this memory keeps a barrier on each side. So the commonest size of element,
+        // for which a warp always has the same bytes, needs none.
+        let keep_apart = || {
+            if size_of::<T>() != 2 {
+                sync_threads();
+            }
+        };
+        keep_apart();
         let _ = tile_lend::<[Row<T>; ROWS], 1>(|memory, _| {
-            // Other warps may still be using this memory, for tiles or for rows of another type.
-            sync_threads();
             #[unroll]
             for panel in 0..const { COLUMNS.div_ceil(PANEL) } {
                 let start = tile.start + panel * PANEL * tile.strides[1];
@@ -100,6 +106,7 @@ impl<T: Number, const ROWS: usize, const COLUMNS: usize> Fragment<T, ROWS, COLUM
                 sync_warp();
             }
         });
+        keep_apart();
     }
 
     /// Calls `f` with the index, the row and the panel's column of each pair that this thread holds of a panel.
