@@ -17,7 +17,7 @@ pub fn matmul<const R: usize, const C: usize, const STAGES: usize>(
         |[row, column], k| (a.tile([row, k]), b.tile([column, k])),
         |_| Fragment::<f32, R, C>::zero(),
         |sums, (a, b)| sums.add_product(a, &b.transpose()),
-        |at, sums| sums.map(bf16::from_f32).store(c, at),
+        |at, sums| sums.store_with(c, at, bf16::from_f32),
     );
 }
 

@@ -11,7 +11,7 @@ pub fn gelu(x: f32) -> f32 {
 }
 
 /// `x * transpose(weights) + bias`, in tiles of `R` by `C`. A step adds `K` terms.
-/// With `adds`, the result is added to what is in `out`, as a residual connection does.
+/// With `adds`, what is in `out` is added, as in a residual connection. GELU comes last.
 #[kernel(block = tile::threads(R), math = "fast", specialize(has_gelu, adds))]
 pub fn dense<const R: usize, const C: usize, const K: usize, const STAGES: usize>(
     out: &mut Tensor<bf16, 2>,
@@ -35,14 +35,13 @@ pub fn dense<const R: usize, const C: usize, const K: usize, const STAGES: usize
         |(sums, _), (x, weights)| sums.add_product(x, &weights.transpose()),
         |at, (sums, biases)| {
             let mut sums = sums.zip_columns(biases, |sum, bias| sum + bias.to_f32());
-            if has_gelu {
-                sums = sums.map(gelu);
-            }
- if adds {
+            if adds {
                 let before = Fragment::<bf16, R, C>::load(out, at);
                 sums = sums.zip(&before, |sum, before| sum + before.to_f32());
             }
-            sums.map(bf16::from_f32).store(out, at);
+            sums.store_with(out, at, |x| {
+                bf16::from_f32(if has_gelu { gelu(x) } else { x })
+            });
         },
     );
 }

@@ -70,7 +70,9 @@ pub fn expand(item: TokenStream) -> syn::Result<TokenStream> {
 pub fn is_bundle(ty: &Type) -> bool {
     let named = match ungroup(ty) {
         Type::Path(named) => named,
-        Type::Reference(to) => return arguments(&to.elem, "Matrix").is_some_and(|it| it.len() > 2),
+        Type::Reference(to) if to.mutability.is_none() => {
+            return arguments(&to.elem, "Matrix").is_some_and(|it| it.len() > 2);
+        }
         _ => return false,
     };
     match named.path.segments.last().map(|last| &last.arguments) {

@@ -143,10 +143,13 @@ fn validate(original: &syn::Signature, signature: &Signature, errors: &mut Error
             && !is_bundle(ty)
             && !matches!(&*reference.elem, Type::Path(named) if heap(&named.path.segments).is_some())
         {
-            errors.add(
-                ty,
-                "a kernel takes `&[T]`, `&mut [T]`, or a value; make this one of those",
-            );
+            let message = match crate::compound::arguments(&reference.elem, "Matrix") {
+                Some(given) if given.len() > 2 => {
+                    "a `Matrix` is only read; write to a `&mut Tensor`"
+                }
+                _ => "a kernel takes `&[T]`, `&mut [T]`, or a value; make this one of those",
+            };
+            errors.add(ty, message);
         }
     }
     let errors_before = errors.count();

@@ -44,6 +44,8 @@ pub struct Wait {
     pub location: Location,
     /// Shuffles and votes exchange values, but don't order memory.
     pub orders_warp: bool,
+    /// Whether it does so for the block, if it is a barrier.
+    pub orders_block: bool,
     /// The forks that it is inside of.
     pub forks: Vec<usize>,
 }

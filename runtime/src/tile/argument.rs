@@ -19,7 +19,6 @@ pub struct TensorMap {
 }
 
 // SAFETY: these are the parameters that `matrix_argument` in the compiler makes.
-#[diagnostic::do_not_recommend]
 unsafe impl<'a, T: Half, const ROWS: usize, const COLUMNS: usize, const AXES: usize> BundleField
     for &'a Matrix<T, ROWS, COLUMNS, AXES>
 {

@@ -47,6 +47,13 @@ pub fn same_in_block(value: usize) {
     only_in_kernels()
 }
 
+/// Waits for the block, to order its accesses to lent memory. Back ends differ in where they have one, so
+/// the checking device doesn't take it to order any other memory.
+#[intrinsic]
+pub fn tile_barrier() {
+    only_in_kernels()
+}
+
 /// Chooses the warp that fills a stage with so many bytes. If the stage is in use, this releases it.
 #[intrinsic]
 pub fn stage_arm(stage: u32, bytes: u32, is_in_use: bool) {

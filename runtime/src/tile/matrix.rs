@@ -166,7 +166,7 @@ impl<T: Half, const ROWS: usize, const COLUMNS: usize, const AXES: usize>
             let offset = first + down * strides[1] + across * strides[0];
             if row < ROWS {
                 // SAFETY: these elements are within the tensor's shape, and so within its slice.
-                // Where there are none, the address is not read.
+                // Where there are none, a kernel only computes the address, even of an empty slice.
                 unsafe {
                     copy_piece(
                         (self.tensor.__elements).get_unchecked(if count > 0 { offset } else { 0 }),

@@ -65,6 +65,9 @@ mod sealed {
 }
 
 /// What the tensor cores multiply: [`f16`](struct@f16) and [`bf16`].
+#[diagnostic::on_unimplemented(
+    message = "the tensor cores multiply `f16` and `bf16`, and not `{Self}`"
+)]
 pub trait Half: Float + Sealed {}
 
 impl Half for f16 {}

@@ -65,6 +65,10 @@ impl<const ROWS: usize, const COLUMNS: usize> Fragment<f32, ROWS, COLUMNS> {
             "a fragment can be only the left side of a product; compute the transposed product instead",
             !B::__IS_FRAGMENT,
         );
+        tile_require(
+            "the registers can't hold this many sums; with 256 rows, a product has at most 192 columns",
+            Self::LEN <= 192,
+        );
         // SAFETY: the bounds give the three these sizes.
         unsafe {
             tile_product(

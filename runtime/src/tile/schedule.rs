@@ -9,6 +9,8 @@ use crate::gpu::{block_id, grid_dim};
 
 /// The rows of tiles that are taken together, so that blocks that run at the same time share their operands.
 const BAND: u32 = 16;
+/// Tiles and steps are counted in 32 bits, with room for a grid's blocks besides.
+const LIMIT: usize = 1 << 31;
 
 /// Computes so many rows and columns of a result's tiles, each in so many steps.
 ///
@@ -32,9 +34,9 @@ pub fn each_tile<const STAGES: usize, S: Sources, State: DeviceType>(
     mut add: impl FnMut(&mut State, &S::Tiles),
     mut finish: impl FnMut([usize; 2], &State),
 ) {
-    let tiles = rows.min(1 << 31) * columns.min(1 << 31);
+    let tiles = rows.min(LIMIT) * columns.min(LIMIT);
     assert!(
-        (tiles < 1 << 31) & (steps < 1 << 31),
+        (tiles < LIMIT) & (steps < LIMIT),
         "`each_tile` takes fewer than 2^31 tiles, and as many steps"
     );
     let (first, stride) = (block_id().x as u32, grid_dim().x as u32);

@@ -4,9 +4,8 @@ use kernscope_macros::device;
 
 use super::Sealed;
 use super::intrinsics::{copies_commit, copies_wait, stage_arm, stage_wait};
-use super::intrinsics::{tile_has_copy_engine, tile_lend, tile_require};
+use super::intrinsics::{tile_barrier, tile_has_copy_engine, tile_lend, tile_require};
 use crate::DeviceType;
-use crate::gpu::sync_threads;
 
 /// What is fetched together: a [`Source`](super::Source), or a tuple of two to four of these.
 #[device]
@@ -21,7 +20,7 @@ pub trait Sources: DeviceType + Sealed {
     #[doc(hidden)]
     unsafe fn __request(&self, to: &mut Self::Tiles, stage: u32);
 
-    /// Starts to copy this thread's share of them.
+    /// Starts to copy this thread's share of them. Only this module has a `&mut` of tiles to give it.
     #[doc(hidden)]
     fn __copy(&self, to: &mut Self::Tiles);
 }
@@ -115,7 +114,7 @@ pub fn advance<const STAGES: usize, S: Sources>(
         stage_wait(barrier);
     } else {
         copies_wait(const { STAGES.saturating_sub(1 + lag(STAGES)) as u32 });
-        sync_threads();
+        tile_barrier();
     }
     consume(&ring.tiles[stage]);
     if ring.left > 0 {
@@ -124,9 +123,12 @@ pub fn advance<const STAGES: usize, S: Sources>(
             request(&sources, &mut ring.tiles[stage], barrier, true);
         } else {
             if const { lag(STAGES) == 0 } {
-                sync_threads();
+                tile_barrier();
             }
-            S::__copy(&sources, &mut ring.tiles[(stage + const { STAGES - lag(STAGES) }) % STAGES]);
+            S::__copy(
+                &sources,
+                &mut ring.tiles[(stage + const { STAGES - lag(STAGES) }) % STAGES],
+            );
         }
     }
     if !tile_has_copy_engine() {
@@ -185,14 +187,14 @@ pub fn hold<S: Sources>(sources: S, consume: impl FnOnce(&S::Tiles)) {
 fn with_stages<T: DeviceType, const STAGES: usize>(body: impl FnOnce(&mut [T; STAGES], u32)) {
     wait_for_all();
     let _ = tile_lend::<T, STAGES>(body);
-    sync_threads();
+    tile_barrier();
 }
 
 /// Waits for every thread, and for the copies that they have started.
 #[device]
 fn wait_for_all() {
     copies_wait(0);
-    sync_threads();
+    tile_barrier();
 }
 
 #[device]

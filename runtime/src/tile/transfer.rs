@@ -6,10 +6,10 @@
 use kernscope_macros::{DeviceType, device};
 
 use super::fragment::own_row;
-use super::intrinsics::{same_in_block, tile_lend};
+use super::intrinsics::{same_in_block, tile_barrier, tile_lend};
 use super::{Fragment, PANEL, slabs};
 use crate::Number;
-use crate::gpu::{load_vector, store_vector, sync_threads, sync_warp, thread_id};
+use crate::gpu::{load_vector, store_vector, sync_warp, thread_id};
 use crate::tensor::Tensor;
 
 /// The elements that a thread moves at once, where the tensor allows it.
@@ -51,26 +51,51 @@ impl<T: Number, const ROWS: usize, const COLUMNS: usize> Fragment<T, ROWS, COLUM
     /// Writes the tile of a tensor at `index`, which counts tiles of this size. Whatever lies outside the
     /// tensor is left out. Every thread of the block makes this call.
     pub fn store(&self, to: &mut Tensor<T, 2>, index: [usize; 2]) {
-        Self::each_panel(Self::window(to, index), |rows, panel, window| {
+        self.store_with(to, index, |x| x);
+    }
+
+    /// As [`map`](Self::map) and then [`store`](Self::store). It is faster for a costly `f`, such as an
+    /// activation, since the first elements are on their way while the later ones are computed.
+    pub fn store_with<U: Number>(
+        &self,
+        to: &mut Tensor<U, 2>,
+        index: [usize; 2],
+        mut f: impl FnMut(T) -> U,
+    ) {
+        let window = Fragment::<U, ROWS, COLUMNS>::window(to, index);
+        Fragment::<U, ROWS, COLUMNS>::each_panel(window, |rows, panel, window| {
             Self::each_pair(panel, |i, row, column| {
-                store_vector(&mut rows[row], column, [self.values[i], self.values[i + 1]]);
+                store_vector(
+                    &mut rows[row],
+                    column,
+                    [f(self.values[i]), f(self.values[i + 1])],
+                );
             });
             sync_warp();
             match window.is_wide {
-                true => write::<T, ROWS, WIDE>(rows, to, window),
-                false => write::<T, ROWS, 1>(rows, to, window),
+                true => write::<U, ROWS, WIDE>(rows, to, window),
+                false => write::<U, ROWS, 1>(rows, to, window),
             }
         });
     }
 
     /// The window of the whole tile.
     fn window(tensor: &Tensor<T, 2>, [down, across]: [usize; 2]) -> Window {
-        same_in_block(down);
-        same_in_block(across);
         let ([height, width], strides) = (tensor.shape(), tensor.strides());
         let top = down.min(height.div_ceil(ROWS)) * ROWS;
         let left = across.min(width.div_ceil(COLUMNS)) * COLUMNS;
         let columns = width.saturating_sub(left).min(COLUMNS);
+        for part in [
+            down,
+            across,
+            height,
+            width,
+            tensor.start,
+            strides[0],
+            strides[1],
+        ] {
+            same_in_block(part);
+        }
         Window {
             start: tensor.start + top * strides[0] + left * strides[1],
             strides,
@@ -85,7 +110,7 @@ impl<T: Number, const ROWS: usize, const COLUMNS: usize> Fragment<T, ROWS, COLUM
         // for which a warp always has the same bytes, needs none.
         let keep_apart = || {
             if size_of::<T>() != 2 {
-                sync_threads();
+                tile_barrier();
             }
         };
         keep_apart();

@@ -150,3 +150,80 @@ fn a_graph_keeps_its_matrices() -> Result<()> {
     }
     Ok(())
 }
+
+/// Each step reads what the next thread wrote in the step before.
+#[kernel(block = 128)]
+fn hands_on(r: &mut [usize], x: &Matrix<bf16, 64, 64>, waits: bool) {
+    let (mut turns, t) = (shared::<[usize; 128], 2>(), thread_id().x);
+    pipeline::<3, _>(
+        2,
+        |k| x.tile([0, k]),
+        |step, _| {
+            turns[step][t] = t;
+            if waits {
+                sync_threads();
+            }
+            if step == 1 {
+                r[t] = turns[0][(t + 1) % 128];
+            }
+        },
+    );
+}
+
+#[test]
+fn a_step_is_no_barrier_to_the_checker() -> Result<()> {
+    let device = Device::check()?;
+    let (mut r, x) = (device.zeros(128)?, device.zeros(64)?);
+    hands_on(&mut r, &x.tensor([1, 64])?, true).launch(128)?;
+    assert_eq!(r.to_vec()?[126..], [127, 0]);
+    hands_on(&mut r, &x.tensor([1, 64])?, false).launch(128)?;
+    assert!(matches!(device.synchronize(), Err(Error::Hazard(it)) if it.kind == HazardKind::Race));
+    Ok(())
+}
+
+#[kernel(block = 128)]
+fn row_sums(r: &mut [u32]) {
+    let products = Fragment::<u32, 64, 16>::from_fn(|[i, j]| (i * j) as u32);
+    products
+        .reduce_rows(|a, b| a + b)
+        .for_each(|row, sum| r[row] = sum);
+}
+
+#[test]
+fn a_fragment_needs_no_tile() -> Result<()> {
+    let mut r = device().zeros(64)?;
+    run(row_sums(&mut r), 128)?;
+    assert_eq!(r.to_vec()?, Vec::from_iter((0..64).map(|i| 120 * i)));
+    Ok(())
+}
+
+/// It adds the squares of the tiles that `order` names, of `x` and then of `y`.
+#[kernel(block = 128)]
+fn chooses(
+    r: &mut Tensor<f32, 2>,
+    x: &Matrix<bf16, 64, 64>,
+    y: &Matrix<bf16, 64, 64>,
+    order: &[u32],
+) {
+    let columns = load_vector::<u32, 2>(order, 0).map(|it| it as usize);
+    let mut sums = Fragment::<f32, 64, 64>::zero();
+    let fetch = |k: usize| (if k < 2 { x } else { y }).tile([0, columns[k % 2]]);
+    pipeline::<2, _>(3, fetch, |_, tile| sums.add_product(tile, tile));
+    sums.store(r, [0, 0]);
+}
+
+#[test]
+fn a_block_may_choose_its_matrix_and_keep_indices_in_an_array() -> Result<()> {
+    let device = device();
+    let halves =
+        |two: [f32; 2]| Vec::from_iter((0..64 * 128).map(|i| bf16::from_f32(two[i / 64 % 2])));
+    let (x, y) = (
+        device.upload(&halves([1.0, 2.0]))?,
+        device.upload(&halves([3.0, 4.0]))?,
+    );
+    let (mut r, order) = (device.zeros(64 * 64)?, device.upload(&[1, 0])?);
+    let (x, y) = (x.tensor([64, 128])?, y.tensor([64, 128])?);
+    run(chooses(&mut r.tensor_mut([64, 64])?, &x, &y, &order), 128)?;
+    assert_eq!(r.to_vec()?, [64.0 * (4.0 + 1.0 + 16.0); 64 * 64]);
+    Ok(())
+}

@@ -1,6 +1,7 @@
 //! What the hardware can't take is an error on the user's line.
 
 use kernscope::prelude::*;
+use kernscope::tensor::Tensor;
 use kernscope::tile::{Fragment, Matrix, hold, pipeline};
 use kernscope::{Error, Result};
 
@@ -38,6 +39,18 @@ refusals! {
     a_tile_for_each_thread(128, x: 64 by 64) {
         pipeline::<2, _>(3, |k| x.tile([lane_id(), k]), |_, _| {});
     } "with the same indices"
+    a_barrier_in_some_warps(128, x: 64 by 64) {
+        pipeline::<2, _>(3, |k| x.tile([0, k]), |_, _| if warp_id() == 0 { sync_threads() });
+    } "every thread of the block must come"
+    an_index_through_an_array_and_a_pointer(128, x: 64 by 64) {
+        let (mut a, mut b) = ([0; 2], [0; 2]);
+        let chosen = if block_id().x == 0 { &mut a } else { &mut b };
+        chosen[block_id().y] = lane_id();
+        hold(x.tile(a), |_| {});
+    } "with the same indices"
+    too_many_sums(256, x: 256 by 256) {
+        hold(x.tile([0, 0]), |x| Fragment::<f32, 256, 256>::zero().add_product(x, x));
+    } "at most 192 columns"
     a_block_that_is_not_the_fragments(256, x: 64 by 64) {
         hold(x.tile([0, 0]), |x| Fragment::<f32, 64, 64>::zero().add_product(x, x));
     } "tile::threads(ROWS)"
@@ -71,5 +84,19 @@ fn a_card_before_ampere() -> Result<()> {
         error.to_string().contains("sm_80 (Ampere) or later"),
         "{error}"
     );
+    Ok(())
+}
+
+#[test]
+fn a_tensor_for_each_warp() -> Result<()> {
+    #[kernel(block = 128)]
+    fn stores(r: &mut Tensor<f32, 3>) {
+        Fragment::<f32, 64, 16>::zero().store(&mut r.row_mut(warp_id()), [0, 0]);
+    }
+    let mut r = Device::cpu()?.zeros(4)?;
+    let error = stores(&mut r.tensor_mut([4, 1, 1])?)
+        .cuda_source()
+        .unwrap_err();
+    assert!(error.to_string().contains("same indices"), "{error}");
     Ok(())
 }

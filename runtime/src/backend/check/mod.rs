@@ -154,7 +154,8 @@ impl<'a> Checker<'a> {
 
     /// Every thread of the block is at a barrier or has ended.
     pub fn block_meets(&mut self) {
-        if self.meet(0..self.job.threads()).is_some() {
+        let site = self.meet(0..self.job.threads());
+        if site.is_some_and(|site| self.watch.waits[&site].orders_block) {
             self.order.barrier();
             self.keep_limits();
         }

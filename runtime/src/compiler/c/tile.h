@@ -64,6 +64,9 @@ KS_FN void ks_roll_call(ks_context ks, u32 site) {
     asm volatile("barrier.red.popc.u32 %0, 0, 1;" : "=r"(count) :: "memory");
     if (count != blockDim.x) { ks_drain(); asm volatile("exit;" ::: "memory"); }
 }
+//# tile_barrier(): Tile
+//> tile_barrier:
+#define ks_tile_barrier ks_sync_threads
 //# same_in_block(any): Tile
 //> same_in_block:
 #define ks_same_in_block(ks, site, value) (void)0
@@ -100,10 +103,10 @@ KS_FN void ks_request_$T($T* panel, u64 map, u32 stage, u32 x, u32 y, u32 z, u32
         :: "r"(ks_in_shared(panel)), "l"(map), "r"(ks_in_shared(&ks_stages[stage])), "r"(x), "r"(y), "r"(z), "r"(w) : "memory");
 #endif
 }
-#define ks_$N_$T(ks, site, ...) if (ks_fills) ks_request_$T(__VA_ARGS__)
+#define ks_$N_$T(ks, site, ...) do if (ks_fills) ks_request_$T(__VA_ARGS__); while (0)
 //# stage_wait(u32): Tile
 //> stage_wait: gpu
-#define ks_stage_wait(ks, site, stage) while (!ks_has_arrived(stage, ks_phases >> (stage) & 1)); ks_phases ^= 1u << (stage)
+#define ks_stage_wait(ks, site, stage) do { while (!ks_has_arrived(stage, ks_phases >> (stage) & 1)); ks_phases ^= 1u << (stage); } while (0)
 
 //# copy_piece(&T, &T, u32, u32, u32, u32, u64, bool): Fetch
 //> copy_piece:
@@ -186,7 +189,7 @@ template <u32 ROWS, u32 DEPTH, bool IS_HELD, bool A_IS_DOWN, bool B_IS_DOWN> KS_
             KS_UNROLL() for (u32 slab = 0; slab < SLABS; slab++) KS_UNROLL() for (u32 half = 0; half < 2; half++) {
                 f32* d = sums + slab * EACH + column / 2 + 4 * half;
                 u32* h = held + (slab * DEPTH + k) / 4;
-                asm("mma.sync.aligned.m16n8k16.row.col.f32.$T.$T.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+                asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.$T.$T.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
                     : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3]) : "r"(h[0]), "r"(h[1]), "r"(h[2]), "r"(h[3]), "r"(y[2 * half]), "r"(y[2 * half + 1]));
             }
         }

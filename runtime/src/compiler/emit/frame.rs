@@ -113,7 +113,11 @@ impl Text {
         let largest = sizes().max().map_or(location, |it| f.location(it.1));
         Text {
             symbol: identifier(&format!("{base}_kernel")),
-            static_shared: static_shared.next_multiple_of(16),
+            // The stages' barriers are static, and the tiles after them start at a multiple of 1 KiB.
+            static_shared: match f.tile_stages {
+                0 => static_shared.next_multiple_of(16),
+                stages => (static_shared + 16 * stages).next_multiple_of(1024),
+            },
             tiles: (f.tile_shared, f.tile_stages),
             locals: (sizes().fold(0, |all, it| it.0.saturating_add(all)), largest),
             data: format!("{}{}", emitter.types.text, emitter.tables),

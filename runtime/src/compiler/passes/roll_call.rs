@@ -6,24 +6,34 @@
 
 use crate::compiler::analysis::first_parting;
 use crate::compiler::intrinsics::{Effect, Intrinsic};
-use crate::compiler::ir::{Function, Inst, Op, SiteId};
+use crate::compiler::ir::{Function, Inst, Op, SiteId, Table};
 use crate::compiler::site::Refusal;
 
+/// A barrier between two of those operations counts as one, since a warp that waits there holds up the rest.
 pub fn refuse_parting(f: &Function) -> Result<(), Refusal> {
-    let has_tiles = f.all().any(|inst| is_on_tiles(f, inst));
-    match has_tiles.then(|| first_parting(f, |it| it == Effect::Tile)) {
-        Some(Some(inst)) => Err(Refusal::at(
+    let mut among = Vec::from_iter(f.all().skip_while(|&inst| !is_on_tiles(f, inst)));
+    while among.pop_if(|inst| !is_on_tiles(f, *inst)).is_some() {}
+    let mut counts = Table::<Inst, bool>::default();
+    for &inst in &among {
+        counts[inst] = matches!(f.insts[inst].op, Op::Call(it, _)
+            if matches!(it.effect, Effect::Tile | Effect::Barrier | Effect::BlockReduce));
+    }
+    match among
+        .first()
+        .and_then(|_| first_parting(f, usize::MAX, &|inst| counts[inst]))
+    {
+        Some(inst) => Err(Refusal::at(
             f.location(f.insts[inst].origin),
-            "every thread of the block must come to this operation on tiles, with the same indices; \
-             don't let those, or the branches, loops and returns before it, depend on the thread, on a \
-             fragment or on writable memory",
+            "among operations on tiles, every thread of the block must come to this one, with the same \
+             indices; don't let those, or the branches, loops and returns before it, depend on the thread, \
+             on a fragment, on shared or writable memory, or on a local array that holds any of these",
         )),
-        _ => Ok(()),
+        None => Ok(()),
     }
 }
 
 pub fn call_rolls(f: &mut Function) {
-    if f.all().any(|inst| is_on_tiles(f, inst)) {
+    if f.tile_stages > 0 {
         regions(f, f.body, false);
         f.origin = f.insts[f.body].origin;
         f.refill(f.body, 0, |f, rest| {

@@ -85,6 +85,7 @@ fn wait<'w>(
         watch.waits.entry(site.0).or_insert_with(|| Wait {
             location: f.location(f.sites[site].origin),
             orders_warp: intrinsic.effect == Effect::WarpBarrier,
+            orders_block: intrinsic.effect != Effect::Tile,
             forks: Vec::new(),
         })
     })
