@@ -23,6 +23,7 @@ impl Kernel {
         match seed % 8 {
             0 | 3 | 6 => values::kernel(seed),
             4 => grids::maps::kernel(seed),
+            7 => grids::bounds::kernel(seed),
             _ => grids::kernel(seed),
         }
     }

@@ -61,7 +61,7 @@ fn tiling<const AXES: usize>(tensor: &Strided<AXES>, rows: usize) -> Option<Tili
         && tiling
             .strides
             .iter()
-            .all(|&it| it % 16 == 0 && it < 1 << 40)
-        && tiling.address % 16 == 0;
+            .all(|&it| it.is_multiple_of(16) && it < 1 << 40)
+        && tiling.address.is_multiple_of(16);
     fits.then_some(tiling)
 }

@@ -50,7 +50,7 @@ impl<T: Number, const ROWS: usize, const COLUMNS: usize> Fragment<T, ROWS, COLUM
         require_rows::<ROWS>();
         tile_require(
             "a fragment has a multiple of 16 columns, up to 256",
-            const { matches!(COLUMNS, 16..=256) && COLUMNS % 16 == 0 },
+            const { matches!(COLUMNS, 16..=256) && COLUMNS.is_multiple_of(16) },
         );
         Fragment {
             values: [T::ZERO; COLUMNS],

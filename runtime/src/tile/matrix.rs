@@ -68,7 +68,12 @@ impl<T: Half, const ROWS: usize, const COLUMNS: usize, const AXES: usize>
         );
         tile_require(
             "the tiles of a `Matrix` have a multiple of 16 rows up to 256, and a multiple of 64 columns",
-            const { matches!(ROWS, 16..=256) && ROWS % 16 == 0 && COLUMNS > 0 && COLUMNS % PANEL == 0 },
+            const {
+                matches!(ROWS, 16..=256)
+                    && ROWS.is_multiple_of(16)
+                    && COLUMNS > 0
+                    && COLUMNS.is_multiple_of(PANEL)
+            },
         );
         let mut tiles = self.shape();
         tiles[AXES - 2] = tiles[AXES - 2].div_ceil(ROWS);

@@ -44,7 +44,7 @@ impl<T: Number, const ROWS: usize> PerRow<T, ROWS> {
 
     /// Calls `f(row, number)` once for each row, in one of the threads that have it.
     pub fn for_each(&self, mut f: impl FnMut(usize, T)) {
-        if thread_id().x % 4 == 0 {
+        if thread_id().x.is_multiple_of(4) {
             #[unroll]
             for i in 0..Self::LEN {
                 f(own_row(i), self.values[i]);

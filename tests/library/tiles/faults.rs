@@ -59,7 +59,7 @@ fn fault_everywhere() -> Result<()> {
                 panic!("{who:?} didn't fault at {place} in step {step}");
             };
             assert_eq!(fault.message, format!("at {place}"));
-            assert!((who[0]..who[1]).contains(&(fault.thread[0] as usize)));
+            assert!((who[0]..who[1]).contains(&fault.thread[0]));
         }
     }
     launch([0, 0], [0, 0])?;

@@ -5,6 +5,7 @@
 //! all add `h` atomically. Some kernels leave `r` alone, so that no access is common to all.
 
 mod barriers;
+pub mod bounds;
 mod indices;
 mod loops;
 pub mod maps;

@@ -182,7 +182,7 @@ impl Writer {
     }
 
     /// Declares an index, and assigns it again and again by a few steps. Its name comes second.
-    fn chain(&mut self, start: &Index, is_uniform: bool) -> (String, String) {
+    pub(super) fn chain(&mut self, start: &Index, is_uniform: bool) -> (String, String) {
         let length = match self.random.one_in(16) {
             true => self.random.pick(&[60, 150, 400]),
             false => 2 + self.random.below(14),
