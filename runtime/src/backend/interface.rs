@@ -10,6 +10,7 @@ use super::Node;
 use super::cuda;
 use super::properties::{Properties, host_memory};
 use super::tags::Tag;
+use crate::base::abi::running_blocks;
 use crate::compiler::Program;
 use crate::compiler::watch::Watch;
 use crate::jit::{Binary, Machine};
@@ -293,9 +294,11 @@ impl Dispatch {
     #[inline]
     pub fn launched(&self) -> Shape {
         let mut shape = self.shape;
-        let (asked, program) = (shape.blocks[0], self.program);
-        let needed = (asked + program.widened - 1) >> program.widened.ilog2();
-        shape.blocks[0] = needed.max(asked.min(program.kept_blocks));
+        shape.blocks[0] = running_blocks(
+            shape.blocks[0],
+            self.program.widened,
+            self.program.kept_blocks,
+        );
         shape
     }
 }

@@ -40,6 +40,13 @@ pub struct LaunchInfo {
     pub blocks: u64,
 }
 
+/// How many blocks along x a GPU runs of a kernel that is `widened` by a power of two, and keeps at least `kept`.
+#[inline]
+pub fn running_blocks(asked: u32, widened: u32, kept: u32) -> u32 {
+    let needed = asked.saturating_add(widened - 1) >> widened.ilog2();
+    needed.max(asked.min(kept))
+}
+
 /// How kernels reach the host. It lives in device memory, where atomics are fast.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]

@@ -311,6 +311,7 @@ impl Translated {
             widened: Some(self.program(version).widened)
                 .filter(|&factor| factor > 1)
                 .unwrap_or(0),
+            kept_blocks: self.program(version).kept_blocks,
             origin,
             held_up: translation + profile::now() - start,
             phases,

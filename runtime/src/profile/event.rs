@@ -193,6 +193,8 @@ record! {
         pub fitted: bool = default,
         /// How many of the grid's threads one thread stands for, or zero if it isn't widened.
         pub widened: u32 = default,
+        /// That many times fewer blocks run along x, but not fewer than this.
+        pub kept_blocks: u32 = default,
         pub origin: Origin,
         /// How long the first launch was held up to make it ready.
         pub held_up: Nanos,

@@ -85,17 +85,8 @@ impl<T: Number, const ROWS: usize, const COLUMNS: usize> Fragment<T, ROWS, COLUM
         let top = down.min(height.div_ceil(ROWS)) * ROWS;
         let left = across.min(width.div_ceil(COLUMNS)) * COLUMNS;
         let columns = width.saturating_sub(left).min(COLUMNS);
-        for part in [
-            down,
-            across,
-            height,
-            width,
-            tensor.start,
-            strides[0],
-            strides[1],
-        ] {
-            same_in_block(part);
-        }
+        same_in_block(down | across);
+        same_in_block(tensor.start | height | width | strides[0] | strides[1]);
         Window {
             start: tensor.start + top * strides[0] + left * strides[1],
             strides,

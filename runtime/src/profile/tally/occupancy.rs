@@ -1,5 +1,6 @@
 //! How many threads of a launch fit on a multiprocessor.
 
+use crate::base::abi::running_blocks;
 use crate::profile::report::{Limiter, Occupancy};
 use crate::profile::{DeviceInfo, KernelInfo, Shape};
 
@@ -58,7 +59,11 @@ pub fn occupancy(device: &DeviceInfo, kernel: &KernelInfo, shape: Shape) -> Opti
     let (mut limiter, blocks) = limits.into_iter().min_by_key(|&(_, blocks)| blocks)?;
     let mut blocks = blocks as f64;
     let [x, y, z] = shape.blocks;
-    let launched = count([x.div_ceil(kernel.widened.max(1)), y, z]);
+    let launched = count([
+        running_blocks(x, kernel.widened.max(1), kernel.kept_blocks),
+        y,
+        z,
+    ]);
     let available = launched as f64 / f64::from(device.processors.max(1));
     if available < blocks {
         (limiter, blocks) = (Limiter::GridSize, available);
@@ -148,5 +153,21 @@ mod tests {
                 Some(Occupancy { fraction, limiter })
             );
         }
+        // A widened kernel runs fewer blocks, unless it keeps them.
+        let widened = |kept_blocks| {
+            let kernel = KernelInfo {
+                registers: Some(16),
+                widened: 4,
+                kept_blocks,
+                ..KernelInfo::default()
+            };
+            let shape = Shape {
+                blocks: [264, 1, 1],
+                threads: [1024, 1, 1],
+                dynamic_shared: 0,
+            };
+            occupancy(&device, &kernel, shape).unwrap().fraction
+        };
+        assert_eq!([0, 4096].map(widened), [0.25, 1.0]);
     }
 }
