@@ -28,7 +28,11 @@ pub fn kernel(seed: u64) -> Kernel {
     let tests = 1 + writer.random.below(4);
     let tests = Vec::from_iter((0..tests).map(|_| writer.bound())).join(" && ");
     let is_uniform = writer.random.one_in(2);
-    let start = writer.uniform(is_uniform, Writer::leaf);
+    // The index starts from something that the tests may speak of.
+    let start = match writer.random.one_in(4) {
+        true => writer.position(),
+        false => writer.extent(),
+    };
     let (steps, at) = match writer.random.one_in(4) {
         true => (
             String::new(),
