@@ -44,6 +44,19 @@ agree! {
         none().unwrap_or(a) + halve(a).and_then(|it| Some(it + None::<i32>?)).map_or(b, |it| it * 2)
     }
 
+    fn a_closure_may_end_its_loop_only_by_a_question_mark(a: i32, b: i32) -> i32 {
+        let (all, mut at, mut sum) = ([a, b], 0, 0);
+        let mut add = || -> Option<()> { loop { sum ^= *all.get(at)?; at += 1; } };
+        add();
+        sum
+    }
+
+    fn float_constants_compare_as_in_rust(a: i32, b: i32) -> [i32; 3] {
+        let (nan, zero, one) = (f32::NAN, -0.0_f32, f16::ONE);
+        let tests = [nan <= zero, nan != nan, zero == 0.0, zero < 0.0, one > f16::ZERO, one <= f16::NAN];
+        [tests.iter().fold(0, |bits, &it| 2 * bits + i32::from(it)), (a as f32).clamp(-1.0, 2.5) as i32, b]
+    }
+
     fn an_iterator_may_never_give_an_item(a: i32, b: i32) -> i32 {
         let none = || (a..b).map_while(|_| None::<i32>);
         let zipped = (a..b).filter(|it| it % 2 == 0).zip(0..0).count() as i32;

@@ -234,3 +234,18 @@ fn a_test_that_few_neighbours_pass_together_is_left_alone() {
     let widened = sources.map(|it| it.unwrap().contains("neighbour"));
     assert_eq!(widened, [false, false, true]);
 }
+
+#[test]
+fn a_clamp_to_constants_has_no_check_to_stop_it() {
+    #[kernel]
+    fn limit(r: &mut [f32]) {
+        let i = global_id().x;
+        if i < r.len() {
+            r[i] = r[i].clamp(-1.0, 1.0);
+        }
+    }
+    let mut r = upload(&[-3.0, 0.5, 2.0, -1.0, 1.5]);
+    assert!(limit(&mut r).cuda_source().unwrap().contains("neighbour"));
+    run(limit(&mut r), 5).unwrap();
+    assert_eq!(r.to_vec().unwrap(), [-1.0, 0.5, 1.0, -1.0, 1.0]);
+}

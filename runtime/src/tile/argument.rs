@@ -2,7 +2,8 @@
 
 use kernscope_macros::DeviceType;
 
-use super::{Half, Matrix};
+use super::Matrix;
+use crate::Storable;
 use crate::backend::Tiling;
 use crate::bundle::field::BundleField;
 use crate::lang::facts::Passing;
@@ -18,8 +19,10 @@ pub struct TensorMap {
     __tensor_map: [u64; 16],
 }
 
-// SAFETY: these are the parameters that `matrix_argument` in the compiler makes.
-unsafe impl<'a, T: Half, const ROWS: usize, const COLUMNS: usize, const AXES: usize> BundleField
+// SAFETY: these are the parameters that `matrix_argument` in the compiler makes. Any element will do here,
+// so that rustc names the bound of the matrix's methods.
+#[diagnostic::do_not_recommend]
+unsafe impl<'a, T: Storable, const ROWS: usize, const COLUMNS: usize, const AXES: usize> BundleField
     for &'a Matrix<T, ROWS, COLUMNS, AXES>
 {
     type Host = &'a TensorView<'a, T, AXES>;

@@ -240,7 +240,7 @@ fn width(scalar: Scalar, op: Binary, a: Range, b: Range) -> Option<Scalar> {
         _ if both.is_within(natural) && (op.divides() || op == Binary::Shr) => Some(Scalar::U32),
         _ if both.is_within(natural) => Some(Scalar::I32),
         _ if both.is_within(WORD) => Some(Scalar::U32).filter(|_| scalar.bits() > 32),
-        // `MIN / -1` would overflow.
+        // `MIN / -1` would overflow. The operands come in either order, and either rules it out.
         _ if op.divides() && !(scalar.is_signed() && b.is_within(natural)) => None,
         _ if !both.is_within(SMALL) => None,
         _ if scalar.is_signed() => Some(Scalar::I32),

@@ -35,12 +35,31 @@ impl Function {
     }
 
     fn constant(&self, op: Op, args: &[Value]) -> Option<Value> {
+        if let (Op::Binary(op), &[a, b]) = (op, args)
+            && let (Some(a), Some(b)) = (self.float(a), self.float(b))
+        {
+            return match op {
+                Binary::Eq => Some(truth(a == b)),
+                Binary::Ne => Some(truth(a != b)),
+                Binary::Lt => Some(truth(a < b)),
+                Binary::Le => Some(truth(a <= b)),
+                _ => None,
+            };
+        }
         let mut known = [0; 3];
         for (slot, arg) in known.iter_mut().zip(args) {
             *slot = arg.known()?;
         }
         let value = evaluate(op, self.scalar(*args.first()?), known.get(..args.len())?)?;
         Some(integer(self.result_type(op, args).scalar()?, value))
+    }
+
+    /// The value of a float constant, which may have been negated.
+    fn float(&self, value: Value) -> Option<f64> {
+        match self.def(value) {
+            Some((Op::Neg, &[inner])) => float(inner).map(|it| -it),
+            _ => float(value),
+        }
     }
 
     fn fold_id(&mut self, id: Id, axis: usize) -> Option<Value> {
@@ -185,5 +204,15 @@ impl Function {
             scalar,
             data.at(&self.objects[object].ty, &steps)?,
         ))
+    }
+}
+
+fn float(value: Value) -> Option<f64> {
+    match value {
+        Value::Const(Scalar::F16, bits) => Some(half::f16::from_bits(bits as u16).into()),
+        Value::Const(Scalar::Bf16, bits) => Some(half::bf16::from_bits(bits as u16).into()),
+        Value::Const(Scalar::F32, bits) => Some(f32::from_bits(bits as u32).into()),
+        Value::Const(Scalar::F64, bits) => Some(f64::from_bits(bits)),
+        _ => None,
     }
 }

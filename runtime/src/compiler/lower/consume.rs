@@ -2,7 +2,7 @@
 
 use super::iter::{Hints, Iter};
 use super::value::{Sym, Val};
-use super::{Flow, Lower, NEVER_MADE, unit};
+use super::{Flow, Lower, unit};
 use crate::compiler::ir::{Binary, Home, Op, Value, number, size, truth};
 use crate::lang::ty::{Scalar, Ty};
 
@@ -29,7 +29,7 @@ impl Lower {
             })
         })?;
         let Some((address, first)) = result else {
-            return self.refuse(NEVER_MADE);
+            return self.never_made();
         };
         self.write(address, &first);
         self.extend(region);
@@ -54,7 +54,7 @@ impl Lower {
         })?;
         match self.joins[join].ty {
             Some(_) => self.finish(join, vec![region]),
-            None => self.refuse(NEVER_MADE),
+            None => self.never_made(),
         }
     }
 

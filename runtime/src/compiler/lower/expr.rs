@@ -1,7 +1,7 @@
 //! The dispatch over expressions, and those that build values or messages.
 
 use super::value::{Sym, Val};
-use super::{Flow, Lower, NEVER_MADE, Stop, unit};
+use super::{Flow, Lower, Stop, unit};
 use crate::base::abi::MESSAGE_WORDS;
 use crate::compiler::ir::{Home, Op, Value, size, truth};
 use crate::compiler::site::Message;
@@ -156,7 +156,7 @@ impl Lower {
                 this.assign(address, val)
             },
         )?;
-        array.map_or_else(|| self.refuse(NEVER_MADE), |it| Ok(Val::Stored(it)))
+        array.map_or_else(|| self.never_made(), |it| Ok(Val::Stored(it)))
     }
 
     fn record(

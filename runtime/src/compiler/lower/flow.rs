@@ -4,7 +4,7 @@
 
 use super::iter::Hints;
 use super::value::{Sym, Val};
-use super::{Flow, Label, Lower, NEVER_MADE, Stop, unit};
+use super::{Flow, Label, Lower, Stop, unit};
 use crate::compiler::ir::{Home, Inst, Op, Value, truth};
 use crate::lang::tree::{self, At, Expr as E, LabelId, Pat};
 use crate::lang::ty::{Kind, Ty};
@@ -128,8 +128,11 @@ impl Lower {
             ) => self.end_with(Op::Unreachable),
             (Some(result), _) => Ok(self.read(result)),
             (None, Join { ty: Some(ty), .. }) => Ok(self.zeros(&ty.clone())),
-            (None, own) if own.is_option => self.refuse(NEVER_MADE),
-            (None, _) => Ok(unit()),
+            // For a `None` of no known type, this will do only if nothing uses it.
+            (None, own) => {
+                self.lacks_type |= own.is_option;
+                Ok(unit())
+            }
         }
     }
 

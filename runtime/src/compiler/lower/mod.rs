@@ -44,24 +44,23 @@ use crate::lang::ty::{Data, Kind, Ty};
 
 /// How the refusal of a program that nests past the limit starts.
 pub const TOO_DEEP: &str = "calls and expressions nest too deep here";
-/// The refusal for a value that no path makes, so that nothing shows its type.
-const NEVER_MADE: &str = "a closure here never returns a value, so the type of this is unknown";
 /// The most operations that a kernel may have, once its helpers are expanded.
 const MAX_SIZE: usize = 1_000_000;
 
 pub fn lower(kernel: Rc<Definition>, max_depth: usize) -> Result<Function, Refusal> {
-    // The only path that makes a value may be one that a constant rules out.
-    attempt(kernel.clone(), max_depth, false).or_else(|refusal| match &*refusal.message {
-        NEVER_MADE => attempt(kernel, max_depth, true),
-        _ => Err(refusal),
-    })
+    match attempt(kernel.clone(), max_depth, false) {
+        // The only path that makes a value may be one that a constant rules out.
+        (Err(_), true) => attempt(kernel, max_depth, true).0,
+        (outcome, _) => outcome,
+    }
 }
 
+/// Also says whether it met a value whose type nothing showed.
 fn attempt(
     kernel: Rc<Definition>,
     max_depth: usize,
     keeps_dead_code: bool,
-) -> Result<Function, Refusal> {
+) -> (Result<Function, Refusal>, bool) {
     let (tree, (line, column)) = (kernel.tree, line_and_column(kernel.tree.at));
     let location = Location {
         file: tree.file,
@@ -73,6 +72,7 @@ fn attempt(
         frame: Frame::new(kernel, None, Vec::new()),
         joins: Vec::new(),
         keeps_dead_code,
+        lacks_type: false,
         depth_left: max_depth,
         steps: 0,
         writes: 0,
@@ -85,8 +85,8 @@ fn attempt(
         tiles: Default::default(),
     };
     match lower.kernel() {
-        Err(Stop::Refused(refusal)) => Err(*refusal),
-        _ => Ok(lower.f),
+        Err(Stop::Refused(refusal)) => (Err(*refusal), lower.lacks_type),
+        _ => (Ok(lower.f), lower.lacks_type),
     }
 }
 
@@ -108,6 +108,8 @@ struct Lower {
     joins: Vec<Join>,
     /// Whether the arm that a constant test rules out is lowered too, for the sake of its types.
     keeps_dead_code: bool,
+    /// Whether it has met a value that no path makes, so that nothing shows its type.
+    lacks_type: bool,
     depth_left: usize,
     steps: usize,
     /// How many writes to memory have been emitted.
@@ -178,6 +180,11 @@ impl Lower {
             location: self.location(self.origin),
             message: message.into(),
         })))
+    }
+
+    fn never_made<T>(&mut self) -> Flow<T> {
+        self.lacks_type = true;
+        self.refuse("a closure here never returns a value, so the type of this is unknown")
     }
 
     fn unsupported<T>(&self) -> Flow<T> {

@@ -3,7 +3,7 @@
 use super::flow::Arm;
 use super::place::{Place, Step};
 use super::value::{Sym, Val};
-use super::{Flow, Lower, NEVER_MADE, unit};
+use super::{Flow, Lower, unit};
 use crate::compiler::ir::{Value, truth};
 use crate::lang::ty::Kind;
 
@@ -124,7 +124,7 @@ impl Lower {
     fn or_none(&mut self, test: Value, some: Arm) -> Flow<Val> {
         let option = self.branch(test, some, &mut |_| Ok(unit()))?;
         match self.type_of(&option).is_unit() {
-            true => self.refuse(NEVER_MADE),
+            true => self.never_made(),
             false => Ok(option),
         }
     }
