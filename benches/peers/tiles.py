@@ -58,7 +58,9 @@ def race(name: str, peer: str, flops: int, timer: Timer, work: Callable[[], obje
 
     theirs(3)
     count = max(3, int(ROUND_SECONDS / theirs(3)))
-    mine, other = (median(side) for side in zip(*((timer(count), theirs(count)) for _ in range(ROUNDS)), strict=True))
+    mine, other = (
+        median(side) for side in zip(*((timer(count), theirs(count)) for _ in range(ROUNDS)), strict=True)
+    )
     figures = "".join(f"{each * 1e6:>10.1f}{flops / each / 1e12:>9.0f}" for each in (mine, other))
     print(f"{name:<36}{peer:<9}{figures}{other / mine:>8.3f}", flush=True)
 
@@ -140,7 +142,9 @@ def main() -> None:
     parser.add_argument("--kernscope", type=Path, help="the tiles benchmark, already built")
     program = parser.parse_args().kernscope
     command = [str(program.resolve())] if program else build("--bench", "tiles", folder=HERE.parents[1])
-    print(f"Medians of {ROUNDS} rounds on an {torch.cuda.get_device_name()}, with PyTorch {torch.__version__}.")
+    print(
+        f"Medians of {ROUNDS} rounds on an {torch.cuda.get_device_name()}, with PyTorch {torch.__version__}."
+    )
     print(f"{'':<36}{'peer':<9}{'our us':>10}{'TFLOP/s':>9}{'its us':>10}{'TFLOP/s':>9}{'speed':>8}")
     for n, tiles in [(2048, "best"), (4096, "best"), (8192, "best"), (4096, "mma")]:
         product(command, n, tiles)

@@ -5,6 +5,7 @@ mod counts;
 mod judge;
 mod pairing;
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
 
@@ -78,6 +79,9 @@ pub fn diff(old: &Path, new: &Path, threshold: f64, colour: bool) -> Result<Answ
     let mut text = painted(&wrapped(&heading), BOLD, colour) + "\n" + &table.render(colour);
     text.extend(counts.iter().map(|(counts, _)| format!("\n{counts}")));
     text += &account_table(&old, &new).render(colour);
+    // A kernel's registers change in each of its rows, and are told once.
+    let mut told = HashSet::new();
+    changes.retain(|change| told.insert(change.clone()));
     if !changes.is_empty() {
         text += &format!("\n{}\n", painted("also changed", BOLD, colour));
         text.extend(changes.iter().map(|change| wrapped(change) + "\n"));
