@@ -100,6 +100,15 @@ fn diff_fails_only_for_a_slowdown_beyond_the_noise() {
 }
 
 #[test]
+fn a_change_to_all_of_a_kernels_rows_is_told_once() {
+    let old = made_up(&[("add", 512, &[9000; 5]), ("add", 64, &[4000; 5])]);
+    let new = old.replace(r#""registers":32"#, r#""registers":40"#);
+    let text = diff(&program(command_or_program), &old, &new, 0);
+    has(&text, &["Of 2 kernels"]);
+    assert_eq!(text.matches("registers 32 -> 40").count(), 1, "{text}");
+}
+
+#[test]
 fn equal_runs_pass_on_a_coarse_clock() {
     let program = program(command_or_program);
     for (step, count) in [(1024, 5), (1024, 12), (1024, 1000), (1000, 100)] {
