@@ -92,7 +92,7 @@ fn a_sine_and_a_cosine_of_one_angle_are_one_call() {
     let mut r = zeros(3);
     let text = functions(turn(&mut r, 0.5));
     assert_eq!(text.matches("ks_sin_cos_f32").count(), 1, "{text}");
-    kernscope_suite::run(turn(&mut r, 0.5), 1).unwrap();
+    kernscope_suite::run(turn(&mut r, 0.5), Grid::new(1, 1)).unwrap();
     let expected = [0.5f32.cos(), 0.5f32.sin(), 1f32.sin()];
     for (found, expected) in r.to_vec().unwrap().into_iter().zip(expected) {
         assert!((found - expected).abs() < 1e-6, "{found} for {expected}");
